@@ -201,13 +201,13 @@ def test_feedback_teaches_without_showing_a_hidden_check(graded):
 def test_feedback_keeps_a_students_html_as_text(graded):
     soup = BeautifulSoup(page(graded, "=1+1"), "html.parser")
     assert soup.body.get_text().count(SCRIPT) == 2
-    assert soup.body.select("script, a[href^=javascript]") == []
+    assert soup.select("script, a[href^=javascript]") == []
 
 
 def test_a_comment_is_text_but_for_its_mathematics():
     html = with_math("<b>a*b*c</b> needs $h < h^2$")
     assert html.startswith("&lt;b&gt;a*b*c&lt;/b&gt; needs ")
-    assert r"\(h &lt; h^2\)" in html
+    assert "<mi>h</mi><mo>&lt;</mo><msup><mi>h</mi><mn>2</mn></msup>" in html
 
 
 def test_a_notebook_does_not_see_the_instructors_variables(graded):

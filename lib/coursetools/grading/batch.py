@@ -96,13 +96,14 @@ def _find(folder: Path, problem_sets: list[ProblemSet], out: Path) -> list[Submi
 
 def _prepare(course: Course, problem_set: ProblemSet, settings: Settings) -> None:
     """Register a set's tests, once the model solution has passed them on this computer."""
-    tests, earlier = blank(problem_set, settings.seed), course.tests_digest(problem_set.name)
-    if earlier == digest(tests):
+    tests, earlier = blank(problem_set, settings.seed), course.registered(problem_set.name)
+    if _rules(earlier) == _rules(tests.cells):
         return
     if earlier and not settings.regrade:
         raise GradingError(
-            f"{problem_set.name} was graded here before with another seed, or other exercises or "
-            "checks. Repeat those, or add REGRADE=1 (--regrade) to grade it with these."
+            f"{problem_set.name} was graded here before with another seed, other exercises, or "
+            "another version of its checks. Repeat those, or add REGRADE=1 (--regrade) to grade "
+            "it with these. Marks given by hand are kept."
         )
     model = instructor_notebook(problem_set, settings.seed)
     execute(model, Limits(max(settings.limits.seconds, Limits.seconds), settings.limits.gigabytes))
@@ -114,6 +115,18 @@ def _prepare(course: Course, problem_set: ProblemSet, settings: Settings) -> Non
                 "Look at the installation, the private checks and the limits."
             )
     course.register(problem_set.name, tests)
+
+
+def _rules(cells: list[NotebookNode]) -> list[tuple[str, int | None, str]]:
+    """What decides the scores: the cells, their points and the supplied code, but no wording."""
+    return [
+        (
+            cell.id,
+            cell.metadata.nbgrader.get("points"),
+            cell.source if cell.cell_type == "code" and cell.metadata.nbgrader.locked else "",
+        )
+        for cell in cells
+    ]
 
 
 def _grade_one(

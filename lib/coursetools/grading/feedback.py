@@ -6,16 +6,15 @@ from urllib.parse import unquote
 
 from jinja2 import Environment, StrictUndefined
 from markdown_it import MarkdownIt
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode
 
+from coursetools.grading.mathml import typeset
 from coursetools.grading.results import Result
 from coursetools.problemsets import ProblemSet
 from coursetools.problemsets.cells import BEGIN_HIDDEN
 from coursetools.problemsets.notebooks import place_of
-
-_MATHJAX = "https://cdn.jsdelivr.net/npm/mathjax@3.2.2/es5/"
 
 
 def page(result: Result, problem_set: ProblemSet, executed: NotebookNode) -> str:
@@ -30,7 +29,7 @@ def page(result: Result, problem_set: ProblemSet, executed: NotebookNode) -> str
         if cell.id.startswith("added-") or not cell.id.endswith(("title", "heading", "hints")):
             cells.setdefault(place_of(cell.id), []).append(cell)
     return environment.from_string(template).render(
-        result=result, title=problem_set.title, cells=cells, mathjax=_MATHJAX
+        result=result, title=problem_set.title, cells=cells
     )
 
 
@@ -58,4 +57,4 @@ def _prose(cell: NotebookNode) -> Markup:
 
 
 def _math(tex: str, options: dict[str, Any]) -> str:
-    return rf"\[{escape(tex)}\]" if options["display_mode"] else rf"\({escape(tex)}\)"
+    return typeset(tex, display=options["display_mode"])

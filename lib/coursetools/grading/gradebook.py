@@ -18,7 +18,6 @@ from nbgrader.api import Gradebook
 from nbgrader.preprocessors import ComputeChecksums, SaveAutoGrades, SaveCells
 
 from coursetools.grading import GradingError
-from coursetools.grading.handout import digest
 from coursetools.problemsets.notebooks import place_of
 
 
@@ -62,16 +61,14 @@ class Course:
         with patch.dict(os.environ, PATH=path):
             Gradebook(self.db_url).close()
 
-    def tests_digest(self, set_name: str) -> str | None:
-        """The digest of the notebook last registered for this set."""
+    def registered(self, set_name: str) -> list[NotebookNode]:
+        """The cells last registered for this set, if any."""
         path = self._source_path(set_name)
-        return digest(nbformat.read(path, as_version=4)) if path.exists() else None
+        return nbformat.read(path, as_version=4).cells if path.exists() else []
 
     def exercises(self, set_name: str) -> set[str]:
         """The numbers of the exercises registered for this set."""
-        path = self._source_path(set_name)
-        cells = nbformat.read(path, as_version=4).cells if path.exists() else []
-        return {place_of(cell.id).removeprefix("Exercise ") for cell in cells}
+        return {place_of(cell.id).removeprefix("Exercise ") for cell in self.registered(set_name)}
 
     def register(self, set_name: str, blank: NotebookNode) -> None:
         """Enter a set's cells and points."""
@@ -90,8 +87,7 @@ class Course:
 
     def score(self, record: Record, executed: NotebookNode) -> None:
         """Enter the automatic scores of an executed notebook. Manual scores stay."""
-        source = nbformat.read(self._source_path(record.set_name), as_version=4)
-        graded = {cell.id: cell.metadata.nbgrader for cell in source.cells}
+        graded = {cell.id: cell.metadata.nbgrader for cell in self.registered(record.set_name)}
         for cell in executed.cells:
             if cell.id in graded:
                 cell.metadata.nbgrader = graded[cell.id]  # its checksum tells a blank answer

@@ -94,7 +94,7 @@ def _changes(theirs: Cell | None, original: NotebookNode) -> list[str]:
         return []
     if theirs.is_code and _DRAW.sub("", theirs.source) == _DRAW.sub("", original.source):
         return ["Its numbers come from another seed; those of this run's seed were used."]
-    return [f"The {what} of {place} was edited; the original was used."]
+    return [f"The {what} of {place} was edited, or is of another version; the set's own was used."]
 
 
 def _added(cell: Cell, name: str) -> NotebookNode:
