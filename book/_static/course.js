@@ -2,6 +2,10 @@
 (() => {
   const SMALLEST_SCALE = 0.65;
   const SMALLEST_TABLE_SCALE = 0.85;
+  // The worse a kind of line break, the more glyphs a stretch of formula must have to allow it.
+  const GLYPHS = { relation: 14, operator: 16, bracketed: 25, anywhere: 30 };
+  const OPENING = ["28", "5B", "7B", "27E8"].map((code) => `.mjx-c${code}`).join();
+  const CLOSING = ["29", "5D", "7D", "27E9"].map((code) => `.mjx-c${code}`).join();
 
   // Every tile shows one panel of the same picture, so a narrow screen can stack them.
   function tiles(count, alt) {
@@ -48,15 +52,62 @@
     update();
   }
 
-  // A browser may break the line after a formula, which would strand its period or comma.
+  // A browser may break the line beside a formula, which would strand its period or its "-th".
   function keepPunctuation(formula) {
-    const marks = formula.nextSibling?.nodeValue?.match(/^[.,;:?)]+/)?.[0];
-    if (!marks) return;
-    formula.nextSibling.deleteData(0, marks.length);
-    const both = document.createElement("span");
-    both.className = "unbroken";
-    formula.replaceWith(both);
-    both.append(formula, marks);
+    const { previousSibling, nextSibling } = formula;
+    const before = previousSibling?.nodeValue?.match(/[(“]+$/)?.[0] ?? "";
+    const after = nextSibling?.nodeValue?.match(/^(-[a-z]+)?[.,;:?!)”]*/)[0] ?? "";
+    if (!before && !after) return;
+    if (before) previousSibling.data = previousSibling.data.slice(0, -before.length);
+    if (after) nextSibling.deleteData(0, after.length);
+    const whole = document.createElement("span");
+    whole.className = "unbroken";
+    formula.replaceWith(whole);
+    whole.append(before, formula, after);
+  }
+
+  // Each top-level symbol of a formula, with the kind of line break that could follow it.
+  // MathJax puts space 4 around a relation, 3 around a binary operator, and 2 after a comma.
+  function symbols(formula) {
+    let depth = 0;
+    return [...formula.children].map((node) => {
+      const base = node.matches("mjx-mo") ? node : node.querySelector(":scope > mjx-mo");
+      if (base?.querySelector(OPENING)) depth++;
+      if (base?.querySelector(CLOSING)) depth--;
+      const space = node.nextElementSibling?.getAttribute("space");
+      const isInfix = base && space >= 3 && node.getAttribute("space") === space;
+      let kind = "anywhere";
+      if (isInfix || (space && base?.querySelector(".mjx-c2C"))) {
+        kind = depth > 0 ? "bracketed" : space >= 4 ? "relation" : "operator";
+      }
+      return { node, kind, glyphs: node.querySelectorAll("mjx-c").length };
+    });
+  }
+
+  // The symbols after which a line may end. Counting glyphs also works inside a closed fold.
+  function breakpoints(stretch, [kind, ...worse]) {
+    if (!kind || stretch.reduce((sum, { glyphs }) => sum + glyphs, 0) <= GLYPHS[kind]) return [];
+    const found = [];
+    let start = 0;
+    stretch.forEach((symbol, i) => {
+      const isLast = i === stretch.length - 1;
+      if (symbol.kind !== kind && !isLast) return;
+      found.push(...breakpoints(stretch.slice(start, i + 1), worse));
+      if (!isLast) found.push(symbol.node);
+      start = i + 1;
+    });
+    return found;
+  }
+
+  // MathJax 3 breaks no lines. Let a long formula run on with the text, and break as TeX would.
+  function allowBreaks(formula) {
+    for (const node of breakpoints(symbols(formula), Object.keys(GLYPHS))) {
+      const next = node.nextElementSibling;
+      node.setAttribute("rspace", next.getAttribute("space") ?? 0); // not at the next line's start
+      next.removeAttribute("space");
+      node.after(Object.assign(document.createElement("span"), { className: "math-break" }));
+      formula.closest("span.math").classList.add("runs-on");
+    }
   }
 
   // Half of a displayed formula can read as a whole, wrong one: shrink it, or say that it goes on.
@@ -94,6 +145,7 @@
 
   window.addEventListener("load", async () => {
     await window.MathJax?.startup?.promise;
+    document.querySelectorAll("span.math mjx-math").forEach(allowBreaks);
     await document.fonts.ready;
     keepFitted("div.math", fitFormula);
     keepFitted(".pst-scrollable-table-container", fitTable);
@@ -101,6 +153,9 @@
 
   document.addEventListener("DOMContentLoaded", () => {
     document.querySelectorAll("span.math").forEach(keepPunctuation);
+    for (const link of document.querySelectorAll("article a.reference")) {
+      if (/^\w+ [\d.]+$/.test(link.textContent)) link.classList.add("unbroken"); // "Chapter 3"
+    }
     document.querySelectorAll("img[class*='panels-']").forEach(cutFigure);
     document.querySelectorAll(".explore").forEach(connectWidget);
   });

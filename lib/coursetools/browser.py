@@ -10,6 +10,7 @@ from playwright.sync_api import Browser, Page, Route, sync_playwright
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
 LATEX_ERRORS = "mjx-merror, mjx-mtext[style*='red']"  # a syntax error, an unknown command
+PATIENCE = 600_000  # milliseconds; the API reference and the printed book are very long pages
 MISSING = "Chromium was not found: install it, or set CHROMIUM to the path of a Chrome or Edge."
 
 
@@ -50,7 +51,7 @@ def block_network(page: Page) -> list[str]:
 
 def visit(page: Page, url: str) -> None:
     """Open a page of the site and wait until its mathematics is typeset."""
-    page.goto(url, timeout=600_000)  # the printed book is one very long page
+    page.goto(url, timeout=PATIENCE)
     page.evaluate(
         "async () => { await window.MathJax?.startup?.promise; await document.fonts.ready }"
     )

@@ -83,6 +83,7 @@ def photograph(html: Path, shots: list[str], folder: Path) -> list[Path]:
     files = []
     with browser.chromium() as chromium:
         page = chromium.new_page()
+        page.set_default_timeout(browser.PATIENCE)
         browser.block_network(page)
         page.on("pageerror", lambda error: print("script error:", error))
         browser.visit(page, html.as_uri())

@@ -18,6 +18,26 @@ ROOT = Path(__file__).parents[2]
 MARKUP = "</script><b id='injected'>\"*x*\" & {ref}`y` |"
 SOLUTION = "centered difference quotient of"
 ACTIONS = {"GITHUB_REPOSITORY": "owner/course", "GITHUB_REF_NAME": "main"}
+LONG_FORMULA = (
+    r"So $q = a(x_1 + y_1) + b(x_2 + y_2) = c(x_3 + y_3) + d(x_4 + y_4) \le e(x_5 + y_5)$, *as* "
+    "we said."
+)
+# The symbols of a formula, line by line, and how far its ends are from the lines of its neighbors.
+LINES = """paragraph => {
+    const middle = box => (box.top + box.bottom) / 2, lines = [];
+    const codes = symbol => [...symbol.querySelectorAll('mjx-c')].map(c => c.classList[0].slice(5));
+    const symbols = [...paragraph.querySelectorAll('mjx-math > :not(span)')];
+    const boxes = symbols.map(symbol => symbol.getBoundingClientRect());
+    symbols.forEach((symbol, i) => {
+        if (i === 0 || boxes[i].left < boxes[i - 1].left) lines.push([]);
+        lines.at(-1).push(...codes(symbol));
+    });
+    const word = new Range();
+    word.selectNode(paragraph.firstChild);
+    const after = paragraph.querySelector('em').getBoundingClientRect();
+    return [lines, middle(boxes[0]) - middle(word.getClientRects()[0]),
+        middle(boxes.at(-1)) - middle(after)];
+}"""
 
 
 def skeleton(guide):
@@ -30,6 +50,7 @@ def book(small_book):
     book = small_book()
     book.write("book/03-collisions.md", skeleton("writing-a-chapter.md"))
     book.write("book/exercises/03-collisions.md", skeleton("writing-a-problem-set.md"))
+    book.write("book/index.md", f"# Front page\n\n{LONG_FORMULA}\n")
     book.page(
         "04-jets",
         "% marking-notes",
@@ -75,6 +96,15 @@ class TestSmallBook:
             page.set_viewport_size({"width": 375, "height": 800})
             assert first.bounding_box()["y"] < second.bounding_box()["y"]
             assert first.bounding_box()["width"] > 300
+
+    def test_a_long_formula_runs_on_with_the_text_and_breaks_outside_brackets(self, book, offline):
+        with offline(book.site, "book/index") as page:
+            page.set_viewport_size({"width": 375, "height": 800})
+            lines, first, last = page.locator("article p:has(.math)").evaluate(LINES)
+        lines = ["".join(chr(int(code, 16)) for code in line) for line in lines]
+        assert len(lines) > 1
+        assert all(line[-1] in "=+≤" and line.count("(") == line.count(")") for line in lines[:-1])
+        assert max(abs(first), abs(last)) < 8
 
     def test_launch_buttons_open_chapters_and_student_notebooks(self, book):
         binder = "https://mybinder.org/v2/gh/owner/course/main?urlpath=lab/tree/"

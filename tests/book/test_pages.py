@@ -35,6 +35,12 @@ CUT_OFF = """article => [...article.querySelectorAll('p, li, img, table, input, 
         return true;
     }).map(element => element.closest('p, li, div').textContent.slice(0, 80))"""
 NONE_WRAPS = "all => all.every(symbol => getComputedStyle(symbol).whiteSpace !== 'normal')"
+# Formulas in the text that go past its margin, because they have no place to break.
+PAST_THE_MARGIN = """all => all.filter(formula => {
+    const edge = formula.closest('p, li, dt, td, th, div').getBoundingClientRect().right;
+    return [...formula.querySelector('mjx-math').children]
+        .some(symbol => symbol.getBoundingClientRect().right > edge + 2);
+}).map(formula => formula.textContent)"""
 NO_SILENTLY_CLIPPED_FORMULA = """[...document.querySelectorAll('div.math:not(.scrolls) mjx-math')]
     .every(formula => formula.offsetWidth <= formula.parentElement.clientWidth + 1)"""
 
@@ -104,6 +110,7 @@ def test_fits_a_phone(page):
     assert page.locator("article.bd-article").evaluate(CUT_OFF) == []
     # A symbol that may wrap loses its end without changing its box: G″ would read as G′.
     assert page.locator("article span.math mjx-c").evaluate_all(NONE_WRAPS)
+    assert page.locator("article span.math").evaluate_all(PAST_THE_MARGIN) == []
     page.wait_for_function(NO_SILENTLY_CLIPPED_FORMULA, timeout=60_000)
 
 
