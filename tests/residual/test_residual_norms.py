@@ -44,6 +44,49 @@ def test_parameters_escape_under_every_loss(loss):
     assert run.weight_norm[-1] > 500
 
 
+def needle(x):
+    return jnp.exp(-(x @ x) / 4) + jnp.exp(-(x - 0.2) @ (x - 0.2) / 0.05**2)
+
+
+@pytest.mark.parametrize(
+    "source", [needle, lambda x: jnp.exp(-(x[0] ** 2) / 4) * jnp.cos(16 * x[0])]
+)
+@pytest.mark.parametrize("scale", [1, 1e-30])
+def test_what_hides_between_the_samples_is_refused_until_they_are_refined(source, scale):
+    hidden = scale * cg.Function(source, dim=1)
+    for problem, v in [
+        (cg.Problem.from_source(hidden), scale * PAIR),
+        (cg.Problem.from_solution(scale * PAIR), hidden.apply_operator(-1)),
+    ]:
+        with pytest.raises(ValueError, match="refine"):
+            residual.grid_norm(problem, v)
+        fine = residual.grid_norm(problem, v, spacing=0.01)
+        assert fine == pytest.approx(problem.error(v), rel=1e-6, abs=0)
+
+
+def test_a_needle_is_found_in_the_plane():
+    v = cg.Mixture([1.0], [[0.5, 0.0]])
+    with pytest.raises(ValueError, match="needle"):
+        residual.grid_norm(cg.Problem.from_source(needle, dim=2), v)
+    smooth = cg.Problem.from_source(lambda x: x[1] * jnp.exp(-(x @ x) / 3), dim=2)
+    assert residual.grid_norm(smooth, v) == pytest.approx(smooth.error(v))
+
+
+@pytest.mark.parametrize(
+    "stray", [cg.Mixture([1e-2], [500.0]), 1e-4 * cg.gaussian_derivative(2, [-90.0])]
+)
+def test_a_faint_bump_outside_the_grid_is_refused_if_the_residual_is_fainter(stray):
+    with pytest.raises(ValueError, match="widen"):
+        residual.grid_norm(TARGET, cg.collision.pair(1e-2) + stray)
+
+
+def test_colliding_neurons_are_summed_without_rounding():
+    v = cg.collision.pair(1e-12)
+    assert residual.grid_norm(TARGET, 2 * v) == pytest.approx(TARGET.solution_norm, rel=1e-9)
+    interval = residual.Interval(-15, 15)
+    assert interval.norm(v) == pytest.approx(TARGET.solution_norm, rel=1e-9)
+
+
 def test_residual_of_the_solution_is_zero():
     assert residual.grid_norm(TARGET, TARGET.solution) == 0
 

@@ -1,3 +1,4 @@
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -123,8 +124,40 @@ def test_with_a_kernel_the_residual_is_the_distance_to_the_solution_set():
     assert fit.error > 50 * fit.loss**0.5
 
 
-def test_norm_on_a_long_interval_is_the_norm_on_the_line():
-    assert residual.Interval(-15, 17).norm(BUMP.solution) == pytest.approx(BUMP.solution_norm)
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: BUMP.solution,
+        lambda: 1e200 * BUMP.solution,
+        lambda: 1e-200 * cg.gaussian_derivative(12),
+        lambda: cg.Mixture([1], [0.01], time=1e-7),
+        lambda: cg.hyco.PointMasses([1, -2], [0.3, 1]).apply_operator(-1),
+        lambda: cg.Function(lambda x: jnp.exp(-jnp.abs(x[0] - 0.3)), dim=1),
+        lambda: BUMP.solution + cg.Function(lambda x: jnp.exp(-(((x[0] - 0.16) / 0.03) ** 2)), 1),
+    ],
+)
+def test_norm_on_a_long_interval_is_the_norm_on_the_line(make):
+    v = make()
+    assert residual.Interval(-19.3, 20).norm(v) == pytest.approx(cg.norm(v), rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [lambda x: 1.0 * (jnp.abs(x[0]) < 0.7), lambda x: jnp.exp(-(x[0] ** 2)) * jnp.cos(200 * x[0])],
+)
+def test_the_dual_norm_follows_a_rough_source(source):
+    interval, problem = residual.Interval(-2, 2), cg.Problem.from_source(source, dim=1)
+    fit = interval.solve(problem, SIX, penalty=0, tol=None)
+    expected = interval.distance_to_solutions(problem, fit.state)
+    assert fit.loss**0.5 == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("jump", [0.0, 0.3])
+def test_a_jump_is_refused_only_inside_the_interval(jump):
+    step = cg.Function(lambda x: 1.0 * (x[0] > jump) * (x[0] < 3), dim=1)
+    with pytest.raises(ValueError, match="jump"):
+        residual.Interval(-2, 2).norm(step)
+    assert residual.Interval(1, 2).norm(step) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
@@ -139,8 +172,10 @@ def test_norm_on_a_long_interval_is_the_norm_on_the_line():
         (lambda: residual.stability(np.ones((1, 50_000))), "at most 2048"),
         (lambda: residual.Interval(0, 1).solve(BUMP, SIX, penalty=1e40), "at most"),
         (lambda: residual.Interval(0, 1).solve(BUMP, [100.0]), "vanishes"),
-        (lambda: residual.Interval(-2, 2).norm(cg.Mixture([1], [0.01], time=1e-8)), "resolve"),
-        (lambda: residual.Interval(-20, 20).norm(cg.Mixture([1], [0], time=0.02)), "resolve"),
+        (lambda: residual.Interval(-2, 2).norm(cg.Mixture([1], [0.01], time=1e-12)), "resolve"),
+        (lambda: residual.Interval(1e15, 1e15 + 4).norm(BUMP.solution), "too coarse"),
+        (lambda: residual.Interval(0, 1).solve(cg.Problem(1e200 * BUMP.solution), SIX), "Rescale"),
+        (lambda: residual.stability(1e200 * np.eye(2), 1e-200 * np.eye(2)), "largest entry"),
         (lambda: residual.grid_norm(BUMP, cg.Mixture([1], [0.2], time=1e-4)), "resolve"),
         (lambda: residual.sampled_norm(np.eye(1, 99, 50), 1e-320), "spacing"),
         (lambda: residual.Interval(1, 0), "right - left"),

@@ -7,7 +7,7 @@ from jaxtyping import Float
 
 from coercivity.core import checks, heat
 from coercivity.core.pairs import squared_distances
-from coercivity.core.problem import Problem, check_problem
+from coercivity.core.problem import Problem, check_problem, check_scale
 from coercivity.core.products import gram
 from coercivity.core.state import State
 from coercivity.residual.estimate import (
@@ -57,13 +57,13 @@ def collocate(
     (0.0, 1.0)
     """
     check_problem(problem)
+    check_scale(problem)
     centers = np.unique(checks.points("centers", centers, problem.dim), axis=0)
     points = checks.points("points", points, problem.dim)
     operator, data = _operator(centers, points), np.asarray(problem.source(points))
 
     def errors(v: State) -> tuple[float, float]:
-        error = problem.error(v)
-        return error, error / (problem.solution_norm or 1.0)
+        return problem.error(v), problem.solution_norm
 
     system = operator, data / np.sqrt(len(points))
     return least_residual(centers, system, _basis(centers), errors, tol)

@@ -102,6 +102,8 @@ def _matrix(name: str, value: Any) -> np.ndarray:
     matrix = checks.array(name, value)
     if matrix.ndim != 2 or matrix.size == 0:
         raise ValueError(f"{name} must be a nonempty matrix, but has shape {matrix.shape}.")
+    if matrix.any():
+        checks.between(f"The largest entry of {name}", np.abs(matrix).max(), 1e-140, 1e140)
     return matrix
 
 
@@ -125,16 +127,20 @@ def least_residual(
     errors: Callable[[State], tuple[float, float]],
     tol: float | None,
 ) -> ResidualFit:
-    """Solve `system` for the least weights of least residual, and judge them by the true error."""
+    """Solve `system` for the least weights of least residual, and judge them by the true error.
+
+    `errors` gives that error of a state, and the norm of the solution.
+    """
     tol = None if tol is None else checks.positive("tol", tol)
     operator, data = system
     constants, directions = resolved_stability(operator, basis)
     weights = directions @ np.linalg.lstsq(operator @ directions, data)[0]
     state, loss = Mixture(weights, centers), float(np.sum((operator @ weights - data) ** 2))
-    error, relative_error = errors(state)
+    error, size = errors(state)
+    relative_error = error / (size or 1.0)
     converged = tol is not None and relative_error <= tol
     reason = f"The least loss is {loss:.1e}, and the relative state error is {relative_error:.1e}."
-    if not converged:
+    if tol is not None and not converged:
         reason += (
             f" On these neurons the stability constant is {constants.constant:.2g}; if it is "
             "large, the loss needs more conditions, and otherwise the state needs more neurons."

@@ -1,22 +1,21 @@
 """Boundary conditions imposed through the loss: a residual in a product space (Remark 2.5)."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from jaxtyping import Float
-from numpy.polynomial import Chebyshev
+from scipy import linalg
 
 from coercivity.core import checks, heat
-from coercivity.core.mesh.panels import gauss_rule
-from coercivity.core.problem import Problem, check_problem
+from coercivity.core.cancellation import without_cancellation
+from coercivity.core.mesh import panels
+from coercivity.core.problem import Problem, check_problem, check_scale
 from coercivity.core.state import State
 from coercivity.residual.estimate import ResidualFit, Stability, least_residual
-from coercivity.residual.norms import check_no_needles
+from coercivity.residual.pieces import coordinates, edges_for
 
-MODES = 192
-NODES = 400
+MIN_MODES, MAX_MODES = 192, 1536
 MAX_LENGTH = 40.0
 MAX_WIDTH = 256
 MAX_PENALTY = 1e12
@@ -27,9 +26,9 @@ class Interval:
     """The equation Av = f on (left, right), with the boundary values of u penalized.
 
     The residual operator is Bv = (Av, √β v(left), √β v(right)), from H¹ to H⁻¹ × ℝ², where β is
-    `penalty`. The H⁻¹ norm is dual to H¹₀, and is computed by testing with 192 sines. Integrals
-    use one Gauss rule, so a source with a jump is integrated to only two or three digits, and a
-    state with a kink or a narrow spike is refused.
+    `penalty`. The H⁻¹ norm is dual to H¹₀, and is computed by testing with 192 sines, or with up
+    to 1,536 for a rough source. Integrals follow each state's kinks and needles. A state with a
+    jump, which is not in H¹, is refused. Norms are right to about 1e-12 of the size of the neurons.
 
     >>> Interval(-1, 1).constants(penalty=0).kernel_dimension
     2
@@ -42,13 +41,6 @@ class Interval:
             raise ValueError(
                 f"right - left must lie between 0.001 and {MAX_LENGTH:g}, but is {self.length}."
             )
-        nodes, weights = gauss_rule(NODES)
-        self._nodes = self.left + self.length * (1 + nodes) / 2
-        self._roots = np.sqrt(weights * self.length / 2)
-        frequencies = np.pi * np.arange(1, MODES + 1)[:, None] / self.length
-        sines = np.sin(frequencies * (self._nodes - self.left)[None])
-        sines /= np.sqrt((1 + frequencies**2) * self.length / 2)  # orthonormal in H¹₀
-        self._tests = sines * self._roots[None] ** 2
 
     def constants(self, penalty: float) -> Stability:
         """The exact constants of B on all of H¹, for the length ℓ.
@@ -63,18 +55,22 @@ class Interval:
 
     def norm(self, v: State) -> float:
         """The H¹ norm of v over the interval."""
-        return float(np.linalg.norm(self._coordinates(self._checked("v", v))))
+        v = self._checked("v", v)
+        return float(linalg.norm(coordinates("v", [v], self._edges(v))))
 
     def best_error(self, problem: Problem, centers: Any) -> float:
         """The d_P of Proposition 2.4: the H¹ distance of u from the span of the neurons."""
-        target = self._coordinates(self._solution(problem))
-        return _distance_from_span(target, self._basis(self._centers(centers)))
+        u = self._solution(problem)
+        edges = self._edges(u)
+        target = coordinates("The solution", [u], edges)
+        return _distance_from_span(target, _basis(self._centers(centers), edges))
 
     def distance_to_solutions(self, problem: Problem, v: State) -> float:
         """The H¹ distance of v from u + span(exp(x), exp(-x)), the solutions of Av = f alone."""
-        kernel = (lambda x: np.exp(x - self.right), lambda x: np.exp(self.left - x))
-        error = self._coordinates(self._checked("v", v) - self._solution(problem))
-        return _distance_from_span(error, np.column_stack(list(map(self._coordinates, kernel))))
+        error, edges = self._error(self._checked("v", v), self._solution(problem))
+        x, roots = panels.nodes(edges)
+        rising, falling = roots * np.exp(x - self.right), roots * np.exp(self.left - x)
+        return _distance_from_span(error, np.block([[rising, rising], [falling, -falling]]).T)
 
     def solve(
         self, problem: Problem, centers: Any, *, penalty: float = 1.0, tol: float | None = 1e-2
@@ -91,43 +87,42 @@ class Interval:
             return heat.kernel(np.subtract.outer(x, centers) ** 2, 1.0, power, 1)
 
         def errors(v: State) -> tuple[float, float]:
-            error, size = (float(np.linalg.norm(self._coordinates(w))) for w in (v - u, u))
-            return error, error / (size or 1.0)
+            return float(linalg.norm(self._error(self._checked("v", v), u)[0])), self.norm(u)
 
-        operator = np.vstack([self._tests @ neurons(self._nodes, 1), root * neurons(ends, 0)])
-        interior = self._tests @ np.asarray(problem.source(self._nodes))
-        data = np.concatenate([interior, root * np.asarray(u(ends))])
-        return least_residual(centers[:, None], (operator, data), self._basis(centers), errors, tol)
+        edges = self._edges(u)
+        x, tests = self._tests(edges)
+        operator = np.vstack([tests @ neurons(x, 1), root * neurons(ends, 0)])
+        data = np.concatenate([tests @ np.asarray(problem.source(x)), root * np.asarray(u(ends))])
+        basis = _basis(centers, edges)
+        return least_residual(centers[:, None], (operator, data), basis, errors, tol)
 
-    def _basis(self, centers: np.ndarray) -> Float[np.ndarray, "n P"]:
-        tables = heat.derivatives(np.subtract.outer(self._nodes, centers), 1)
-        return np.vstack([self._roots[:, None] * tables[..., order] for order in (0, 1)])
+    def _edges(self, *states: State) -> np.ndarray:
+        return edges_for(states, self.left, self.right)
 
-    def _coordinates(self, v: Callable[[np.ndarray], Any]) -> Float[np.ndarray, " n"]:
-        """Samples of v and v' whose Euclidean norm is the H¹ norm."""
-        return self._samples(self._series(v))
+    def _error(self, v: State, u: State) -> tuple[np.ndarray, np.ndarray]:
+        """The coordinates of v - u, and the panels to which they refer."""
+        edges = self._edges(v, u)
+        return coordinates("v or the solution", [v, -u], edges), edges
 
-    def _series(self, v: Callable[[np.ndarray], Any]) -> Chebyshev:
-        return Chebyshev.interpolate(lambda x: np.asarray(v(x)), MODES, [self.left, self.right])
-
-    def _samples(self, series: Chebyshev) -> Float[np.ndarray, " n"]:
-        return np.concatenate([self._roots * f(self._nodes) for f in (series, series.deriv())])
+    def _tests(self, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Nodes, and the matrix that integrates values there against sines orthonormal in H¹₀."""
+        # A panel holds up to eight half-waves. The outer two may be slivers, and say nothing.
+        finest = np.diff(edges)[1:-1].min(initial=self.length)
+        modes = int(np.clip(8 * self.length / finest, MIN_MODES, MAX_MODES))
+        x, roots = panels.nodes(np.union1d(edges, np.linspace(self.left, self.right, modes // 6)))
+        frequencies = np.pi * np.arange(1, modes + 1)[:, None] / self.length
+        sines = np.sin(frequencies * (x - self.left)[None]) * roots[None] ** 2
+        return x, sines / np.sqrt((1 + frequencies**2) * self.length / 2)
 
     def _solution(self, problem: Problem) -> State:
         check_problem(problem)
+        check_scale(problem)
         return self._checked("problem", problem.solution)
 
-    def _checked(self, name: str, v: State) -> State:
-        checks.instance(name, v, State, "cg.Mixture(weights, centers)")
+    @staticmethod
+    def _checked(name: str, v: State) -> State:
+        v = without_cancellation(name, v)
         checks.integer(f"The dimension of {name}", v.dim, 1, 1)
-        check_no_needles(name, v, np.pi * self.length / (2 * MODES))
-        series = self._series(v)
-        tail = series - series.truncate(3 * MODES // 4)
-        if np.linalg.norm(self._samples(tail)) > 0.02 * np.linalg.norm(self._samples(series)):
-            raise ValueError(
-                f"{MODES} modes do not resolve {name} on {self}: it has a kink or a narrow spike, "
-                "or is mostly rounding error. Use a smoother state or a shorter interval."
-            )
         return v
 
     @staticmethod
@@ -140,8 +135,15 @@ class Interval:
         return f"Interval({self.left:g}, {self.right:g})"
 
 
+def _basis(centers: np.ndarray, edges: np.ndarray) -> Float[np.ndarray, "n P"]:
+    """The neurons, in the `coordinates` of these panels."""
+    x, roots = panels.nodes(edges)
+    tables = heat.derivatives(np.subtract.outer(x, centers), 1)
+    return np.vstack([roots[:, None] * tables[..., order] for order in (0, 1)])
+
+
 def _distance_from_span(vector: np.ndarray, columns: np.ndarray) -> float:
-    return float(np.linalg.norm(vector - columns @ np.linalg.lstsq(columns, vector)[0]))
+    return float(linalg.norm(vector - columns @ np.linalg.lstsq(columns, vector)[0]))
 
 
 def _check_penalty(penalty: float) -> float:

@@ -10,10 +10,10 @@ import numpy as np
 from jaxtyping import Float
 
 from coercivity.core import checks
-from coercivity.core.extent import bounds
-from coercivity.core.mixture import Mixture
+from coercivity.core.cancellation import without_cancellation
 from coercivity.core.problem import Problem, check_problem
 from coercivity.core.state import State, check_pair
+from coercivity.residual.coverage import check_covered, check_no_needles, on_grid
 
 EXPONENTS = {"H-2": -2, "H-1": -1, "L2": 0, "H1": 1, "H2": 2}
 MAX_POINTS = 2**22
@@ -79,6 +79,7 @@ def grid_norm(
     """‖Av - f‖ from samples on the cube |x_k| ≤ radius, for a smooth residual in d ≤ 3.
 
     In "H-1" it equals ‖v - u‖ in H¹, by (44); in "L2", the error in H²; in "H-2", that in L².
+    A grid that misses part of the residual, beyond its edge or between its points, is refused.
     `problem.error` and `cg.distance` give the same numbers for any source, with no grid to choose.
     """
     check_problem(problem)
@@ -90,26 +91,14 @@ def grid_norm(
             f"radius={radius:g} and spacing={spacing:g} give more than {MAX_POINTS} points in "
             f"dimension {dim}. Lower radius or raise spacing."
         )
-    # Sampling cannot notice a neuron that lies wholly outside the grid.
-    farthest = max(np.abs(bounds(state, 1e-3)).max() for state in (v, problem.source))
-    if farthest > radius:
-        raise ValueError(f"The states reach |x| = {farthest:.3g}: widen radius={radius:g}.")
     for name, state in (("v", v), ("the source", problem.source)):
         check_no_needles(name, state, spacing)
+    residual = without_cancellation("v", v).apply_operator(1) - problem.source
     axis = np.arange(-radius, radius + spacing / 2, spacing)
-    grid = np.stack(np.meshgrid(*[axis] * dim, indexing="ij"), axis=-1)
-    values = pointwise(problem, v, grid.reshape(-1, dim)).reshape(grid.shape[:-1])
-    return sampled_norm(values, spacing, norm)
-
-
-def check_no_needles(name: str, state: State, spacing: float) -> None:
-    """Refuse a Gaussian so narrow that it could pass unseen between samples this far apart."""
-    for _, atom in state.terms:
-        if isinstance(atom, Mixture) and 16 * atom.time < spacing**2:
-            raise ValueError(
-                f"Samples {spacing:.2g} apart do not resolve {name}, which has a Gaussian with "
-                f"time={atom.time:g}. Use cg.norm or problem.error, which need no samples."
-            )
+    values = on_grid(residual, [axis] * dim)
+    result = sampled_norm(values, spacing, norm)
+    check_covered(residual, axis, values)
+    return result
 
 
 def _check_faded(values: np.ndarray, advice: str) -> None:
