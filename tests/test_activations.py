@@ -72,3 +72,38 @@ def test_the_least_spacing_is_accepted_in_float32_and_a_lost_quotient_is_refused
     assert error == pytest.approx(np.sqrt(1e-4 / 6))
     with pytest.raises(ValueError, match="h must be from"):
         cg.activations.quotient("tanh", 0.3, 1e-20)
+
+
+def rescaled_tanh(height=1.0, steepness=1.0, shift=0.0):
+    def rows(x):
+        value, *slopes = activations.derivatives("tanh", steepness * x)
+        return shift + height * value, *(height * steepness**k * s for k, s in enumerate(slopes, 1))
+
+    return activations.Activation(rows)
+
+
+@pytest.mark.parametrize("height", [1e-200, 1e-30, 1e200])
+def test_the_height_of_an_activation_scales_its_error_and_not_its_rate(height):
+    error = activations.collision_error(rescaled_tanh(height), 0.1) / height
+    assert error == pytest.approx(activations.collision_error("tanh", 0.1))
+    assert activations.collision_rate(rescaled_tanh(height)) == pytest.approx(2, abs=1e-3)
+
+
+@pytest.mark.parametrize("steepness", [1e3, 1e5])
+def test_a_steep_activation_is_resolved(steepness):
+    # σ'' outweighs the rest, and the square of tanh'' integrates to 16/15.
+    error = activations.collision_error(rescaled_tanh(steepness=steepness), 0.5)
+    assert error == pytest.approx(np.sqrt(16 / 15 * steepness**3), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: activations.collision_error(rescaled_tanh(shift=1e14), 0.01),
+        lambda: activations.collision_rate(activations.Activation(lambda x: (1e6 * x, 1e6, 0, 0))),
+        lambda: activations.quotient("relu", 1e20, 1e-4),
+    ],
+)
+def test_rounding_is_not_reported_as_a_result(call):
+    with pytest.raises(ValueError, match="rounding"):
+        call()

@@ -57,3 +57,22 @@ def test_what_cannot_be_computed_is_refused():
         cg.deep.evaluate([1, 2], [1.0])
     with pytest.raises(ValueError, match="number of widths"):
         cg.deep.random_network([2048] * 1000)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-30, 1e200])
+def test_the_error_scales_with_the_last_weights_and_ignores_the_last_bias(scale):
+    *hidden, last = network = deep.random_network()
+    error = deep.collision_error([*hidden, deep.Layer(scale * last.weights, [1e15])], 0.1)
+    assert error / scale == pytest.approx(deep.collision_error(network, 0.1))
+
+
+def test_a_steep_later_layer_is_resolved_or_refused():
+    network = lambda k: [([[1.0]], [0]), ([[k]], [-k / 2]), ([[1.0]], [0])]
+    x = np.linspace(-2, 2, 200_001)
+    split, limit = deep.collide(network(3e3), 0.1), deep.evaluate(network(3e3), x, limit=True)
+    expected = np.sqrt(np.trapezoid(((deep.evaluate(split, x) - limit) ** 2).sum(axis=0), x))
+    assert deep.collision_error(network(3e3), 0.1) == pytest.approx(expected, rel=1e-3)
+    with pytest.raises(ValueError, match="too steep"):
+        deep.collision_error(network(1e6), 0.1)
+    with pytest.raises(ValueError, match="overflows"):
+        deep.evaluate([([[1e200]], [0])] * 2, [1.0], "relu")

@@ -83,3 +83,18 @@ def test_bad_spacings_are_refused(example, h):
 def test_a_coefficient_must_be_positive():
     with pytest.raises(ValueError, match="positive"):
         equations.variable_coefficient(0.1, np.sin)
+
+
+@pytest.mark.parametrize(
+    ("given", "a"),
+    [
+        (lambda x: 1 + x[0] ** 2, lambda x: 1 + x**2),
+        (lambda x: 1 + 100.0 * (x > 0.3),) * 2,
+        (lambda x: 2 + np.cos(700 * x),) * 2,
+    ],
+)
+def test_a_coefficient_may_take_one_point_or_be_rough(given, a):
+    x, v = np.linspace(-2, 2, 100_001), pair(0.4)
+    density = a(x) * (v(x, 1) - solution(x, 1)) ** 2 + (v(x) - solution(x)) ** 2
+    loss = equations.variable_coefficient(0.4, given).loss
+    assert loss == pytest.approx(np.trapezoid(density, x) / 2, rel=2e-3)

@@ -112,3 +112,15 @@ def test_the_matern_kernel_of_order_one_half_has_gain_one_and_infinite_energy(di
     xi = np.geomspace(1e-6, 1e6, 13)
     np.testing.assert_allclose(np.hypot(1, xi) * kernels.matern_multiplier(xi, 0.5), 1, rtol=1e-14)
     assert kernels.matern_quotient_norm(1.0, 0.5, dim) == np.inf
+
+
+def test_the_potential_keeps_its_power_law_far_from_a_narrow_bump():
+    r = np.array([1e3, 1e15])
+    np.testing.assert_allclose(kernels.riesz_potential(r, 19, 20, time=1e-12), r**-19)
+
+
+def test_bumps_that_cancel_are_merged_or_refused():
+    merged = kernels.riesz_norms([1e20, -1e20, 1], [1, 1, 2], dim=3)
+    assert merged == pytest.approx(kernels.riesz_norms([1], [2], dim=3))
+    with pytest.raises(ValueError, match="cancel"):
+        kernels.riesz_norms([1e15, -1e15], [1, 1 + 1e-15], dim=2)

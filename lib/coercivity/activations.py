@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
-from scipy import special
+from scipy import linalg, special
 
 from coercivity.core import checks
+from coercivity.core.arrays import EPS
 from coercivity.core.checks import between
 from coercivity.core.mesh import panels
+from coercivity.core.mesh.halving import until_settled
 
 HALF_LENGTH = 2.0
 SMALLEST_H = 1e-4
@@ -74,6 +76,8 @@ def derivatives(activation: str | Activation, x: Any) -> Float[np.ndarray, "4 ..
 def quotient(activation: str | Activation, x: Any, h: float) -> Float[np.ndarray, "3 ..."]:
     """q_h, q_h' and q_h'' at `x`, for h ≥ 1e-8."""
     x, h = checks.array("x", x), between("h", h, *QUOTIENT_RANGE)
+    if (farthest := np.abs(x).max(initial=0)) > 1e12 * h:
+        raise ValueError(f"x reaches {farthest:g}, where rounding loses h = {h:g}. Raise h.")
     return (derivatives(activation, x + h) - derivatives(activation, x - h))[:3] / (2 * h)
 
 
@@ -84,17 +88,13 @@ def collision_error(activation: str | Activation, h: float, norm: str = "H1") ->
     (0.1, inf)
     """
     h, smoothness = check_spacing(h), _look_up(activation).smoothness - 1
-    return _size(
-        lambda x: quotient(activation, x, h) - derivatives(activation, x)[1:], h, norm, smoothness
-    )
+    return _distance(activation, h, lambda x: derivatives(activation, x)[1:], norm, smoothness)
 
 
 def collision_step(activation: str | Activation, h: float, norm: str = "H1") -> float:
     """‖q_h - q_(h/2)‖, which needs no limit; infinite if σ itself is too rough."""
     h, smoothness = check_spacing(h), _look_up(activation).smoothness
-    return _size(
-        lambda x: quotient(activation, x, h) - quotient(activation, x, h / 2), h, norm, smoothness
-    )
+    return _distance(activation, h, lambda x: quotient(activation, x, h / 2), norm, smoothness)
 
 
 def collision_rate(activation: str | Activation, norm: str = "H1") -> float | None:
@@ -109,7 +109,7 @@ def collision_rate(activation: str | Activation, norm: str = "H1") -> float | No
     steps = np.array([collision_step(activation, h, norm) for h in spacings])
     if np.isinf(steps).any():
         return None
-    if steps.min() < 1e-11:
+    if steps.min() <= _rounding(activation, spacings[0], norm)[0]:
         raise ValueError("The quotients of this activation agree to rounding, so there is no rate.")
     return float(np.polyfit(np.log(spacings), np.log(steps), 1)[0])
 
@@ -119,22 +119,48 @@ def check_spacing(h: Any) -> float:
     return between("h", h, SMALLEST_H, 1)
 
 
-def _size(
-    function: Callable[[np.ndarray], np.ndarray], h: float, norm: str, smoothness: float
+def _distance(
+    activation: str | Activation,
+    h: float,
+    other: Callable[[np.ndarray], np.ndarray],
+    norm: str,
+    smoothness: float,
 ) -> float:
-    """The norm of a function, given with two derivatives, that may break at multiples of h/2."""
+    """From q_h to a function that comes with two derivatives and may break at multiples of h/2."""
     norm = checks.choice("norm", norm, DERIVATIVES_IN_NORM)
     order = DERIVATIVES_IN_NORM[norm]
     if order > smoothness:
         return math.inf
-    edges = np.union1d(h * np.linspace(-1, 1, 5), np.linspace(-HALF_LENGTH, HALF_LENGTH, 9))
-    x, roots = panels.nodes(edges)
-    if norm == "sup":  # a maximum may be a one-sided limit at a break
-        breaks = np.concatenate([edges[:-1] + 1e-9 * h, edges[1:] - 1e-9 * h])
-        return float(np.abs(function(np.append(x, breaks))[0]).max())
     # The binomial weights make this the library's norm, (1 + ξ²)^k in Fourier space.
-    squares = ((function(x) * roots) ** 2).sum(axis=1)
-    return math.sqrt(sum(math.comb(order, k) * squares[k] for k in range(order + 1)))
+    binomials = np.sqrt([[math.comb(order, k)] for k in range(3)])
+
+    def measure(edges: np.ndarray) -> float:
+        x, roots = panels.nodes(edges)
+        if norm == "sup":  # a maximum may be a one-sided limit at a break
+            x = np.concatenate([x, edges[:-1] + 1e-9 * h, edges[1:] - 1e-9 * h])
+        difference = quotient(activation, x, h) - other(x)
+        if norm == "sup":
+            return float(np.abs(difference[0]).max())
+        return float(linalg.norm((binomials * difference * roots[None]).ravel()))
+
+    # An activation is steepest near 0, so the panels shrink toward the breaks.
+    graded = np.add.outer(np.linspace(-1, 1, 5), [-1e-2, -1e-4, -1e-6, 0, 1e-6, 1e-4, 1e-2])
+    edges = np.union1d(h * graded, np.linspace(-HALF_LENGTH, HALF_LENGTH, 9))
+    noise, slope = _rounding(activation, h, norm)
+    value = until_settled("activation", measure, edges, noise)
+    if 1e-8 * slope < noise and value < noise:
+        raise ValueError(
+            f"At h = {h:g} the quotient is lost in the rounding of the activation's large values. "
+            "Raise h, or subtract a constant from the activation."
+        )
+    return value
+
+
+def _rounding(activation: str | Activation, h: float, norm: str) -> tuple[float, float]:
+    """A bound on the rounding error of q_h in this norm, and the size of its limit."""
+    order = DERIVATIVES_IN_NORM[checks.choice("norm", norm, DERIVATIVES_IN_NORM)]
+    sizes = np.abs(derivatives(activation, np.linspace(-HALF_LENGTH, HALF_LENGTH, 16))).max(axis=1)
+    return 8 * EPS * sizes[: order + 1].max() / h, sizes[1 : order + 2].max() or math.inf
 
 
 def _look_up(activation: str | Activation) -> Activation:

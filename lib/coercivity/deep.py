@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +15,9 @@ from coercivity.activations import QUOTIENT_RANGE, check_spacing
 from coercivity.core import checks
 from coercivity.core.checks import between
 from coercivity.core.mesh import panels
+from coercivity.core.mesh.halving import MAX_PANELS, until_settled
 
 MAX_WIDTH, MAX_DEPTH = 2048, 32
-MAX_PANELS = 4096
 
 
 class Layer(NamedTuple):
@@ -55,15 +56,8 @@ def evaluate(
     network: Network, x: Any, activation: str = "tanh", *, limit: bool = False
 ) -> Float[np.ndarray, "2 n"]:
     """The network's values and slopes at `x`; with `limit`, its first neuron is σ' and not σ."""
-    *hidden, last = _checked(network)
-    values = checks.vector("x", x)[None]
-    slopes = np.ones_like(values)
-    for depth, (weights, biases) in enumerate(hidden):
-        sigma = activations.derivatives(activation, weights @ values + biases[:, None])
-        if limit and depth == 0:
-            sigma[:2, 0] = sigma[1:3, 0]
-        values, slopes = sigma[0], sigma[1] * (weights @ slopes)
-    return np.vstack([last.weights @ values + last.biases[:, None], last.weights @ slopes])
+    layers = _inputs(_checked(network), checks.vector("x", x), activation, limit)
+    return np.vstack(deque(layers, maxlen=1)[0])
 
 
 def collision_error(network: Network, h: float, activation: str = "tanh") -> float:
@@ -75,24 +69,48 @@ def collision_error(network: Network, h: float, activation: str = "tanh") -> flo
     """
     smooth = [name for name, known in activations.ACTIVATIONS.items() if known.smoothness > 4]
     activation = checks.choice("activation", activation, smooth)
+    *hidden, last = _checked(network)
+    network = [*hidden, Layer(last.weights, np.zeros(1))]  # that bias cancels, but for rounding
     split = collide(network, check_spacing(h))
-    # A first-layer neuron must not switch between two nodes; later layers show up in the doubling.
-    count, previous = max(8, math.ceil(np.abs(split[0].weights).max() / 2)), math.inf
-    while count <= MAX_PANELS:
-        x, roots = panels.nodes(activations.HALF_LENGTH * np.linspace(-1, 1, count + 1))
+
+    def measure(edges: np.ndarray) -> float:
+        x, roots = panels.nodes(edges)
         defect = evaluate(split, x, activation) - evaluate(network, x, activation, limit=True)
-        error = float(np.linalg.norm(defect * roots))
-        if math.isclose(error, previous, rel_tol=1e-3, abs_tol=1e-10):
-            return error
-        count, previous = 2 * count, error
-    raise checks.TooLargeError(
-        f"network is too steep to integrate on {MAX_PANELS} panels; scale its weights down."
-    )
+        return float(linalg.norm((defect * roots[None]).ravel()))
+
+    # No neuron, in any layer, may switch between two nodes.
+    count, needed = 0, 8
+    while count < needed and count <= MAX_PANELS:
+        count = min(needed, MAX_PANELS + 1)
+        edges = activations.HALF_LENGTH * np.linspace(-1, 1, count + 1)
+        layers = _inputs(split, panels.nodes(edges)[0], activation, limit=False)
+        *inner, output = ([np.abs(part).max() for part in layer] for layer in layers)
+        steepest = max(slope for _, slope in inner)
+        needed = 2 ** math.ceil(math.log2(max(steepest / 4, 8)))
+    return until_settled("network", measure, edges, noise=1e-10 * max(output))
 
 
 def parameter_norm(network: Network) -> float:
     """The Euclidean norm of all the weights and biases."""
     return math.hypot(*(linalg.norm(part.ravel()) for layer in _checked(network) for part in layer))
+
+
+def _inputs(
+    layers: list[Layer], x: np.ndarray, activation: str, limit: bool
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield what each layer's activation receives, and its slope. The last is the output."""
+    values, slopes = x[None], np.ones((1, len(x)))
+    for depth, (weights, biases) in enumerate(layers):
+        with np.errstate(over="ignore", invalid="ignore"):
+            values, slopes = weights @ values + biases[:, None], weights @ slopes
+        if not (np.isfinite(values).all() and np.isfinite(slopes).all()):
+            raise ValueError(f"Layer {depth} of network overflows; scale its weights down.")
+        yield values, slopes
+        if depth < len(layers) - 1:
+            sigma = activations.derivatives(activation, values)
+            if limit and depth == 0:
+                sigma[:2, 0] = sigma[1:3, 0]
+            values, slopes = sigma[0], sigma[1] * slopes
 
 
 def _checked(network: Network) -> list[Layer]:

@@ -13,6 +13,7 @@ from coercivity.core import checks
 from coercivity.core.checks import between
 from coercivity.core.heat import derivatives
 from coercivity.core.mesh import panels
+from coercivity.core.mesh.halving import until_settled
 
 SMALLEST_H, LARGEST_H = 1e-30, 4.0
 
@@ -37,22 +38,21 @@ def variable_coefficient(
     """-(a u')' + u = f on (-2, 2) with the flux given at the ends, for a smooth coefficient a > 0.
 
     With e = q_h - G', the loss is ½∫ a e'² + e², and the error is that of H¹(-2, 2).
+    `coefficient` is a number, a function of an array of points, or one of a point of shape (1,).
+    It is known only by its samples, so a spike narrower than 0.005 can be missed.
 
     >>> gap = variable_coefficient(0.1, 1)
     >>> round(gap.loss / gap.error**2, 12)
     0.5
     """
-    x, roots = panels.nodes(np.linspace(-2, 2, 33))
-    a = checks.array(
-        "coefficient", coefficient(x) if callable(coefficient) else coefficient
-    ).squeeze()
-    if a.shape not in ((), x.shape) or a.min() <= 0:
-        raise ValueError(
-            "coefficient must give one positive number for each point, but gave shape "
-            f"{a.shape} for {x.size} points, with the least value {a.min():g}."
-        )
-    value, slope = (_defect(x, h) * roots) ** 2
-    return _gap(h, (value + slope).sum(), (value + a * slope).sum() / 2)
+
+    def integral(edges: np.ndarray, a: Callable[[np.ndarray], Any] | float = coefficient) -> float:
+        x, roots = panels.nodes(edges)
+        value, slope = (_defect(x, h) * roots) ** 2
+        return float((value + _positive_values(a, x) * slope).sum())
+
+    edges = np.linspace(-2, 2, 17)
+    return _gap(h, integral(edges, 1), until_settled("coefficient", integral, edges) / 2)
 
 
 def cubic(h: float, strength: float = 500.0) -> Gap:
@@ -74,6 +74,18 @@ def heat(h: float) -> Gap:
     times, time_roots = panels.nodes(np.array([0.0, 1.0]))
     squares = [((_defect(x, h, 1 + t) * roots) ** 2).sum() for t in times]
     return _gap(h, squares @ time_roots**2, ((_defect(x, h)[0] * roots) ** 2).sum() / 2)
+
+
+def _positive_values(coefficient: Callable[[np.ndarray], Any] | float, x: np.ndarray) -> np.ndarray:
+    a = checks.vector("coefficient", coefficient(x) if callable(coefficient) else coefficient)
+    if len(a) == 1 and callable(coefficient):  # it may have read x[0] alone
+        a = checks.vector("coefficient", [coefficient(point) for point in x[:, None]])
+    if len(a) not in (1, len(x)) or a.min() <= 0:
+        raise ValueError(
+            f"coefficient must give one positive number for each point, but gave {len(a)} for "
+            f"{len(x)} points, with the least value {a.min():g}."
+        )
+    return a
 
 
 def _defect(x: np.ndarray, h: float, time: float = 1.0) -> np.ndarray:

@@ -90,7 +90,9 @@ def riesz_potential(r: Any, alpha: float, dim: int, time: float = 1.0) -> Values
     """(|x|^(-α) ∗ G_t)(r), a confluent hypergeometric function that behaves like r^(-α) far out."""
     alpha, dim = _check_riesz(alpha, dim)
     r, time = _moderate("r", r), checks.number("time", _scales("time", time, LARGEST_TIME))
-    return _potential(r, alpha, dim, time)[0]
+    far = r**2 > 1e18 * time  # the power law is exact there, and the series can underflow
+    power_law = np.abs(np.where(far, r, 1.0)) ** -alpha
+    return np.where(far, power_law, _potential(r, alpha, dim, time)[0])[()]
 
 
 def _potential(r: np.ndarray, alpha: float, dim: int, time: float) -> tuple[Values, Values]:
@@ -122,7 +124,8 @@ def riesz_norms(weights: Any, times: Any, dim: int, radius: float | None = None)
     """
     weights = checks.vector("weights", weights)
     times = _scales("times", checks.vector("times", times, len(weights)), LARGEST_TIME)
-    dim = checks.integer("dim", dim, 2, MAX_DIM)
+    times, bump = np.unique(times, return_inverse=True)
+    weights, dim = np.bincount(bump, weights), checks.integer("dim", dim, 2, MAX_DIM)
     radius = 1e9 * math.sqrt(max(times)) if radius is None else radius
     radius = checks.number("radius", _scales("radius", radius, 1e15))
     finest = min(math.sqrt(min(times)), radius) / 2
@@ -130,8 +133,15 @@ def riesz_norms(weights: Any, times: Any, dim: int, radius: float | None = None)
     r, roots = panels.nodes(np.append(0, edges))
     sphere = 2 * np.pi ** (dim / 2) / math.gamma(dim / 2)
     bumps = [(heat.kernel(r**2, t, 0, dim), *_potential(r, dim - 1, dim, t)) for t in times]
-    profiles = np.tensordot(weights, bumps, 1) * roots * r ** ((dim - 1) / 2)
-    return RieszNorms(*(math.sqrt(sphere) * math.hypot(*profile) for profile in profiles))
+    measure = math.sqrt(sphere) * roots * r ** ((dim - 1) / 2)
+    norms = np.hypot.reduce(np.tensordot(weights, bumps, 1) * measure, axis=1)
+    sizes = np.hypot.reduce(np.tensordot(np.abs(weights), np.abs(bumps), 1) * measure, axis=1)
+    if np.any(norms < 1e-12 * sizes):
+        raise ValueError(
+            "The bumps cancel to within rounding, so float64 cannot measure their sum. Move the "
+            "times farther apart."
+        )
+    return RieszNorms(*norms.tolist())
 
 
 def _moderate(name: str, value: Any) -> Values:
