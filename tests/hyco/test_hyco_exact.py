@@ -30,7 +30,7 @@ def test_minimizer_and_rates_match_the_reference(reference, index):
         np.testing.assert_allclose(computed[name], value, rtol=1e-11)
 
 
-@pytest.mark.parametrize(("dim", "time"), [(1, 0), (1, 0.25), (2, 0.5), (3, 1.0)])
+@pytest.mark.parametrize(("dim", "time"), [(1, 0), (1, 0.25), (2, 0.5), (2, 50), (3, 1.0), (3, 20)])
 def test_loss_grows_quadratically_from_the_minimizer(dim, time):
     rng = np.random.default_rng(dim)
     sensors, y = hyco.Sensors(rng.normal(size=(4, dim)), time=time), rng.normal(size=4)
@@ -97,6 +97,17 @@ def test_a_penalty_lost_in_rounding_is_reported():
         assert not hyco.minimize(crowd, y, nu=1e-14, lam=1).converged
     with pytest.raises(ValueError, match="raise the smaller of nu and lam"):
         hyco.minimize(crowd, y, nu=1e-30, lam=1)
+
+
+def test_alternation_counts_rounding_in_its_error():
+    crowd = hyco.Sensors(np.linspace(0, 1, 40), time=1)
+    y = np.random.default_rng(0).normal(size=40)
+    with pytest.warns(cg.ConvergenceWarning, match="Rounding"):
+        assert not hyco.alternate(crowd, y, nu=1e-14, lam=1e-14).converged
+    unequal = hyco.Functionals([cg.Mixture([1e9], [0]), cg.Mixture([1], [5])])
+    for sensors, readings, weight in [(crowd, y, 1e-30), (unequal, [1, 1], 1)]:
+        with pytest.raises(ValueError, match="singular in float64"):
+            hyco.alternate(sensors, readings, nu=weight, lam=weight)
 
 
 def test_cross_validation_equals_refitting_without_each_sensor():

@@ -59,6 +59,30 @@ def test_the_triple_is_nearly_as_good_as_a_mixture_trained_on_u_syn_alone(dim, t
     assert fit.relative_error < (4e-3, 0.06, 0.25)[dim - 1]
 
 
+@pytest.mark.parametrize(("dim", "time"), [(2, 0.25), (2, 9.0), (3, 0.25), (3, 9.0)])
+def test_many_neurons_have_the_loss_that_closed_forms_give(dim, time):
+    rng, width = np.random.default_rng(dim), {2: 64, 3: 40}[dim]
+    sensors, y = hyco.Sensors(rng.normal(size=(5, dim)), time=time), rng.normal(size=5)
+    centers, roles = rng.uniform(-3, 3, (3 * width, dim)), np.repeat(range(3), width)
+    weights, residual, _ = best_weights(sensors, y, hyco.Coupling(**WEIGHTS), centers, roles)
+    triple = [cg.Mixture(weights[roles == k], centers[roles == k]) for k in range(3)]
+    least = hyco.minimize(sensors, y, **WEIGHTS).loss
+    excess = hyco.loss(sensors, y, triple, **WEIGHTS) - least
+    assert residual @ residual / 2 - least == pytest.approx(excess, rel=1e-5, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("dim", "time", "widths"), [(2, 1, (8, 24, 64)), (2, 0.25, (8, 24, 64)), (3, 1, (4, 12, 32))]
+)
+def test_the_error_keeps_falling_with_the_width_in_the_plane_and_in_space(dim, time, widths):
+    sites = np.random.default_rng(0).uniform(-2, 2, (6, dim))
+    sensors, y = hyco.Sensors(sites, time=time), np.sin(sites[:, 0]) + 0.5
+    fits = [hyco.train(sensors, y, widths=width, steps=4, **QUICK) for width in widths]
+    assert fits[0].error > 1.5 * fits[1].error > 1.5**2 * fits[2].error
+    exact = hyco.minimize(sensors, y, **WEIGHTS)
+    assert fits[2].error == pytest.approx(np.linalg.norm(fits[2].triple.distances(exact)), rel=1e-4)
+
+
 @pytest.mark.parametrize("dim", [1, 2, 3])
 def test_independent_widths_reach_a_triple_known_by_hand(dim):
     # With ρ = AG the states are multiples of G, and the source needs a simplex and its center.

@@ -28,7 +28,9 @@ def test_tabulated_gram_matches_quadrature_at_every_scale(dim, time):
     assert abs(hyco.Sensors(centers, time=time).gram() - expected).max() < 1e-12 * expected.max()
 
 
-@pytest.mark.parametrize(("dim", "time"), [(1, 0), (1, 0.25), (2, 0.25), (3, 1.0)])
+@pytest.mark.parametrize(
+    ("dim", "time"), [(1, 0), (1, 0.25), (2, 0.25), (2, 50), (3, 1.0), (3, 20)]
+)
 def test_a_reading_is_the_inner_product_with_a_representer(dim, time):
     rng = np.random.default_rng(dim)
     sensors, c = hyco.Sensors(rng.normal(size=(4, dim)), time=time), rng.normal(size=4)
@@ -80,6 +82,28 @@ def test_norms_of_point_masses():
         cg.norm(smoother, "H2")
 
 
+@pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
+def test_colliding_point_masses_keep_their_norm(scale):
+    # The limit is a dipole, whose potential ±exp(-|x|)/2 has norm 1/2 in L².
+    dipole = hyco.PointMasses(scale * np.array([1e12, -1e12]), [0, 1e-12])
+    assert cg.norm(dipole.apply_operator(-1), "L2") / scale == pytest.approx(0.5)
+    assert cg.norm(dipole, "H-1") / scale == pytest.approx(1e6)
+
+
+def test_the_norm_of_mixed_powers_of_point_masses_is_their_inner_product():
+    rng = np.random.default_rng(0)
+    parts = [hyco.PointMasses(rng.normal(size=3), [0, *rng.normal(size=2)]) for _ in range(3)]
+    v = sum(masses.apply_operator(-k) for k, masses in enumerate(parts, start=1))
+    assert cg.norm(v) ** 2 == pytest.approx(float(cg.inner(v, v)), rel=1e-12)
+
+
+@pytest.mark.parametrize("h", [1e-5, 1e-7, 1e-12])
+def test_colliding_densities_have_the_gram_matrix_of_their_limit(h):
+    gram = hyco.Functionals([cg.collision.pair(h), -3 * cg.collision.pair(2 * h)]).gram()
+    squared = cg.norm(cg.gaussian_derivative(1), "H-1") ** 2
+    np.testing.assert_allclose(gram / squared, [[1, -3], [-3, 9]], rtol=1e-8)
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -91,6 +115,7 @@ def test_norms_of_point_masses():
         (lambda: hyco.Sensors(np.zeros(5001), time=1), "at most 5000"),
         (lambda: hyco.Sensors([0.0], time=1).measure(cg.gaussian_derivative((1, 0))), "dimension"),
         (lambda: hyco.Functionals([]), "at least 1"),
+        (lambda: hyco.Functionals([cg.Mixture([1e200], [0])]), "norm of densities"),
         (lambda: hyco.Functionals([cg.gaussian_derivative(1)], [0, 1]), "1 points"),
         (lambda: hyco.PointMasses([1.0], [0.0])(0.0), "no values"),
     ],

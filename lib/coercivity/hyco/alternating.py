@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from scipy import linalg
 
 from coercivity.core import checks
 from coercivity.core.distances import distance
 from coercivity.core.fit import History
 from coercivity.core.state import State
+from coercivity.hyco.exact import ADVICE, rounding_error
 from coercivity.hyco.functional import Coupling, HybridFit
 from coercivity.hyco.sensors import Observations, check_data, check_sensors
 
@@ -72,6 +74,7 @@ def alternate(
     eigenvalues, vectors = sensors.spectrum
     data, roots = vectors.T @ y, np.sqrt(eigenvalues)
     limit = data / (eigenvalues + len(y) * coupling.kappa)
+    rounding, relative_rounding = _rounding(sensors, y, len(y) * coupling.kappa)
 
     def represented(c: np.ndarray) -> State:
         return sensors.density(vectors @ c).apply_operator(-1)
@@ -86,18 +89,22 @@ def alternate(
     size, errors = size or math.hypot(unseen, *(roots * seen)) or 1.0, []
     for count, (share, c) in enumerate(sweep(eigenvalues, data, readings, coupling)):
         visible = roots * (c + share * seen - limit)
-        errors.append(math.hypot(share * unseen, size * np.linalg.norm(visible / size)))
-        converged = tol is not None and errors[-1] <= tol * size
-        if converged or count == sweeps:
+        errors.append(math.hypot(share * unseen, linalg.norm(visible, check_finite=False)))
+        settled = tol is not None and errors[-1] <= tol * size
+        if settled or count == sweeps:
             break
 
     state = represented(c) if start is None else share * start + represented(c)
     source, physical, synthetic = coupling.relax(state)
     minimum = coupling.kappa * (data @ limit) / 2
     excess = (coupling.kappa * errors[-1] ** 2 + np.mean((roots * visible) ** 2)) / 2
-    product_errors = np.linalg.norm(coupling.shares) * np.array(errors)
-    reason = f"Reached relative error {errors[-1] / size:.1e} in {count} sweeps."
-    if not converged:
+    product_errors = np.linalg.norm(coupling.shares) * np.maximum(errors, rounding)
+    relative_error = max(errors[-1] / size, relative_rounding)
+    converged = tol is not None and relative_error <= tol
+    reason = f"Reached relative error {relative_error:.1e} in {count} sweeps."
+    if settled and not converged:
+        reason += f" Rounding allows no better. {ADVICE}"
+    elif not converged:
         reason += (
             f" A sweep may shrink it by only θ = {coupling.theta:.6g}: raise sweeps, or call "
             "cg.hyco.minimize."
@@ -109,9 +116,23 @@ def alternate(
         loss=float(minimum + excess),
         width=len(y),
         error=float(product_errors[-1]),
-        relative_error=errors[-1] / size,
+        relative_error=relative_error,
         converged=converged,
         reason=reason,
         history=History(step=np.arange(count + 1), error=product_errors),
     )
     return fit if tol is None else fit.warn_unless_converged()
+
+
+def _rounding(sensors: Observations, y: np.ndarray, ridge: float) -> tuple[float, float]:
+    """How far the rounded spectrum of K moves the limit of the sweeps: absolute, and relative."""
+    (eigenvalues, vectors), gram, scale = sensors.spectrum, sensors.gram(), np.abs(y).max() or 1.0
+
+    def solve(readings: np.ndarray) -> np.ndarray:
+        return vectors @ (readings @ vectors / (eigenvalues + ridge))
+
+    c = solve(y / scale)
+    error, relative = rounding_error(gram, ridge, c, solve(y / scale - gram @ c - ridge * c))
+    if not relative < 0.05:
+        raise ValueError(f"K + NκI is singular in float64, with Nκ = {ridge:.1e}. {ADVICE}")
+    return scale * error, relative

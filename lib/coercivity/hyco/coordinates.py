@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 from jaxtyping import Float, Int
+from scipy.linalg import lapack
 
 from coercivity.core import checks
 from coercivity.core.mesh.panels import gauss_rule
@@ -23,7 +24,9 @@ WEIGHT_CHARGE = 1e-11
 """A ridge on the weights. The minimum of (47) is not zero, so their rounding enters the loss at
 first order, and without this it hides the descent once they pass about 1e11."""
 
-MAX_ENTRIES = 2 * 10**7
+MAX_ENTRIES = 2 * 10**8
+"""In the matrix of coordinates, which bounds the time of a step. It is never held whole."""
+BLOCK = 256
 MAX_DIAMETER = 1000.0
 
 
@@ -50,12 +53,28 @@ def neuron_coordinates(
     (width, dim), offsets = centers.shape, centers - centers.mean(axis=0, keepdims=True)
     diameter = 2 * float(np.linalg.norm(offsets, axis=1).max())
     xi, weights = _frequency_rule(dim, math.ceil(diameter), width * (1 + dim))
+    blocks = (
+        _waves(xi[k : k + BLOCK], weights[k : k + BLOCK], offsets, is_source)
+        for k in range(0, len(xi), BLOCK)
+    )
+    columns = width * (1 + dim)
+    if 2 * len(xi) <= max(columns, 2 * BLOCK):
+        return np.reshape(np.linalg.qr(np.vstack(list(blocks)), mode="r"), (-1, width, 1 + dim))
+    triangle = np.zeros((columns, columns), order="F")
+    for block in blocks:  # QR of the triangle so far, with the block beneath it
+        triangle = lapack.dtpqrt(0, min(32, columns), triangle, block, overwrite_a=True)[0]
+    return triangle.reshape(-1, width, 1 + dim)
+
+
+def _waves(
+    xi: np.ndarray, weights: np.ndarray, centers: np.ndarray, is_source: np.ndarray
+) -> np.ndarray:
+    """The weighted transforms of the neurons and their gradients: real rows, then imaginary."""
     symbol = 1 + (xi**2).sum(axis=1, keepdims=True)
     amplitude = np.sqrt(weights[:, None] * symbol) * np.exp(1 - symbol)
-    waves = amplitude * np.where(is_source[None], 1 / symbol, 1) * np.exp(-1j * (xi @ offsets.T))
+    waves = amplitude * np.where(is_source[None], 1 / symbol, 1) * np.exp(-1j * (xi @ centers.T))
     columns = waves[:, :, None] * np.hstack([np.ones_like(symbol), -1j * xi])[:, None]
-    real = np.concatenate([columns.real, columns.imag]).reshape(2 * len(xi), -1)
-    return np.reshape(np.linalg.qr(real, mode="r"), (-1, width, 1 + dim))
+    return np.concatenate([columns.real, columns.imag]).reshape(2 * len(xi), -1)
 
 
 def _frequency_rule(dim: int, diameter: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
@@ -66,7 +85,7 @@ def _frequency_rule(dim: int, diameter: int, columns: int) -> tuple[np.ndarray, 
         radii, weights = BAND * (1 + nodes) / 2, BAND * weights / (2 * np.pi) ** dim
         phases = np.minimum(radii, 4.3) * diameter  # beyond that radius, aliases weigh nothing
         counts = np.ceil(phases / 2 + 3 * np.cbrt(phases) + 3).astype(int).tolist()
-        if 2 * columns * sum(count ** (dim - 1) for count in counts) <= MAX_ENTRIES:
+        if 2 * max(columns, 100) * sum(count ** (dim - 1) for count in counts) <= MAX_ENTRIES:
             shells = [_half_sphere(dim, count if dim > 1 else 1) for count in counts]
             pairs = list(zip(radii, weights, shells, strict=True))
             return (

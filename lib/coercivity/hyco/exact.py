@@ -12,6 +12,10 @@ from coercivity.hyco.sensors import Observations, check_data
 
 ACCURACY = 1e-6
 """`minimize` warns if rounding may have cost more than this, relative to the triple."""
+ADVICE = (
+    "The sensors overlap too much, or differ too much in strength, for so weak a penalty: raise "
+    "the smaller of nu and lam."
+)
 
 
 def minimize(sensors: Observations, y: Any, *, nu: float, lam: float) -> HybridFit:
@@ -27,15 +31,12 @@ def minimize(sensors: Observations, y: Any, *, nu: float, lam: float) -> HybridF
     """
     y, coupling = check_data(sensors, y), Coupling(nu, lam)
     gram, scale = sensors.gram(), np.abs(y).max() or 1.0
-    ridge, top = len(y) * coupling.kappa, gram.diagonal().max()
+    ridge = len(y) * coupling.kappa
     solution, correction = _ridge_solve(gram, ridge, y / scale)
-    size, rounding = (np.sqrt(abs(c @ gram @ c)) for c in (solution, correction))
-    # Readings can cancel, and a triple that is zero up to rounding is then no failure.
-    size = max(size, 1e-8 * np.sqrt(top) / (top + ridge))
-    relative_error = float(rounding / (size or 1.0))
+    rounding, relative_error = rounding_error(gram, ridge, solution, correction)
     error = float(scale * rounding * np.linalg.norm(coupling.shares))
     converged = relative_error <= ACCURACY
-    trouble = f"Rounding cost about {relative_error:.1e} of the triple. {_ADVICE}"
+    trouble = f"Rounding cost about {relative_error:.1e} of the triple. {ADVICE}"
 
     coefficients = scale * solution
     source, physical, synthetic = coupling.relax(sensors.density(coefficients).apply_operator(-1))
@@ -54,7 +55,15 @@ def minimize(sensors: Observations, y: Any, *, nu: float, lam: float) -> HybridF
     ).warn_unless_converged()
 
 
-_ADVICE = "The sensors overlap too much for so weak a penalty: raise the smaller of nu and lam."
+def rounding_error(
+    gram: np.ndarray, ridge: float, solution: np.ndarray, correction: np.ndarray
+) -> tuple[float, float]:
+    """The norm of a correction to u_syn, and its ratio to that of u_syn, for readings of size 1."""
+    size, rounding = (np.sqrt(abs(c @ gram @ c)) for c in (solution, correction))
+    # Readings can cancel, and a triple that is zero up to rounding is then no failure.
+    top = gram.diagonal().max()
+    size = max(size, 1e-8 * np.sqrt(top) / (top + ridge))
+    return float(rounding), float(rounding / (size or 1.0))
 
 
 def _ridge_solve(gram: np.ndarray, ridge: float, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -67,7 +76,7 @@ def _ridge_solve(gram: np.ndarray, ridge: float, y: np.ndarray) -> tuple[np.ndar
         factor = cho_factor(matrix.T, overwrite_a=True, check_finite=False)
     except np.linalg.LinAlgError:
         raise ValueError(
-            f"K + NκI is singular in float64, with Nκ = {ridge:.1e}. {_ADVICE}"
+            f"K + NκI is singular in float64, with Nκ = {ridge:.1e}. {ADVICE}"
         ) from None
     solution = cho_solve(factor, y, check_finite=False)
     return solution, cho_solve(factor, y - gram @ solution - ridge * solution, check_finite=False)
@@ -100,7 +109,7 @@ def cross_validate(
     ridges = np.array([len(y) * Coupling(nu, lam).kappa for nu in nus])
     eigenvalues, vectors = sensors.spectrum
     if eigenvalues[0] + ridges.min() < 1e-14 * eigenvalues[-1]:
-        raise ValueError(f"K + NκI is singular in float64 for nu={nus.min():g} in nus. {_ADVICE}")
+        raise ValueError(f"K + NκI is singular in float64 for nu={nus.min():g} in nus. {ADVICE}")
     misses = leave_one_out(eigenvalues, vectors, y, ridges)
     return CrossValidation(nus, np.hypot.reduce(np.abs(misses), axis=0) / np.sqrt(len(y)))
 

@@ -1,20 +1,25 @@
 """Observations with densities of any kind, for a few sensors that are not local averages."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 from jaxtyping import Float
 
 from coercivity.core import checks
+from coercivity.core.cancellation import without_cancellation
+from coercivity.core.distances import distance, norm
 from coercivity.core.extent import bounds
-from coercivity.core.jet import gaussian_derivative
-from coercivity.core.products import inner, neuron_inner
+from coercivity.core.products import atom_inner
 from coercivity.core.state import State, check_pair, check_state, combine
 from coercivity.hyco.point_masses import PointMasses
 from coercivity.hyco.sensors import Observations
 
 MAX_FUNCTIONALS = 200
+STEP = 2.0**-10
+"""The step of the differences in a center, which leaves twelve digits of the gradient."""
 
 
 class Functionals(Observations):
@@ -23,7 +28,7 @@ class Functionals(Observations):
     `centers` says roughly where each one looks, by default in the middle of its density. It only
     tells `train` where to put its first neurons.
 
-    >>> from coercivity import Mixture
+    >>> from coercivity import Mixture, gaussian_derivative
     >>> slope = Functionals([-gaussian_derivative(1)])  # the local average of v'
     >>> bool(slope.measure(Mixture([1.0], [1.0]))[0] > 0)
     True
@@ -35,7 +40,11 @@ class Functionals(Observations):
         check_state("densities[0]", densities[0])
         for i, density in enumerate(densities):
             check_pair(density, densities[0], names=(f"densities[{i}]", "densities[0]"))
-        self.densities, dim = tuple(densities), densities[0].dim
+        self._norms = np.array([norm(density, "H-1") for density in densities])
+        for i in np.flatnonzero(self._norms).tolist():
+            checks.between(f"The norm of densities[{i}]", self._norms[i], 1e-120, 1e120)
+        self.densities = tuple(without_cancellation("densities", rho) for rho in densities)
+        dim = densities[0].dim
         if centers is None:
             centers = [_middle(density) for density in densities]
         self.centers = checks.points("centers", centers, dim)
@@ -50,26 +59,46 @@ class Functionals(Observations):
 
     def measure(self, v: State) -> Float[np.ndarray, " N"]:
         self._check_state(v)
-        return np.array([float(inner(density, v, "L2")) for density in self.densities])
+        return np.array([_pairing(density, v) for density in self.densities])
 
     def gram(self) -> Float[np.ndarray, "N N"]:
+        return self._gram.copy()
+
+    @cached_property
+    def _gram(self) -> Float[np.ndarray, "N N"]:
         gram = np.empty((len(self), len(self)))
-        for i, j in zip(*np.triu_indices(len(self)), strict=True):
-            gram[i, j] = gram[j, i] = float(inner(self.densities[i], self.densities[j], "H-1"))
+        for i, j in combinations_with_replacement(range(len(self)), 2):
+            gram[i, j] = gram[j, i] = _pairing(self.densities[i], self.densities[j], -1)
+        # Where neurons cancel, a sum over their pairs loses digits that a distance keeps.
+        lossy = np.flatnonzero(
+            abs(gram.diagonal() - self._norms**2) > 1e-9 * self._norms**2
+        ).tolist()
+        units = {i: self.densities[i] / (self._norms[i] or 1.0) for i in lossy}
+        for i, j in combinations_with_replacement(lossy, 2):
+            cosine = 1 - distance(units[i], units[j], "H-1") ** 2 / 2
+            gram[i, j] = gram[j, i] = cosine * self._norms[i] * self._norms[j]
         return gram
 
     def measure_neurons(self, centers: Float[np.ndarray, "P d"]) -> Float[np.ndarray, "N P 1+d"]:
         centers = checks.points("centers", centers, self.dim)
-        readings = np.empty((len(self), len(centers), 1 + self.dim))
-        readings[..., 0] = [neuron_inner(centers, density, "L2") for density in self.densities]
-        for j, center in enumerate(centers):
-            for axis, alpha in enumerate(np.eye(self.dim), start=1):
-                slope = gaussian_derivative(alpha, center)
-                readings[:, j, axis] = [-float(inner(slope, rho, "L2")) for rho in self.densities]
-        return readings
+        # Differences of fourth order: a reading is smooth in x_j, and is cheap at many centers.
+        shifts = np.kron(STEP * np.array([[1], [-1], [2], [-2]]), np.eye(self.dim))
+        points = centers[None] + np.vstack([np.zeros(self.dim), shifts])[:, None]
+        flat = points.reshape(-1, self.dim)
+        loads = [
+            sum(atom.smoothed(flat, 1.0, k) for k, atom in rho.terms) for rho in self.densities
+        ]
+        values = np.reshape(loads, (len(self), -1, len(centers))).transpose(0, 2, 1)
+        a, b, c, d = np.split(values[..., 1:], 4, axis=-1)
+        return np.concatenate([values[..., :1], (8 * (a - b) - (c - d)) / (12 * STEP)], axis=-1)
 
     def __repr__(self) -> str:
         return f"Functionals(count={len(self)}, dim={self.dim})"
+
+
+def _pairing(v: State, u: State, power: int = 0) -> float:
+    """⟨v, A^power u⟩ for states that are already checked."""
+    return float(sum(atom_inner(a, b, power + i + j) for i, a in v.terms for j, b in u.terms))
 
 
 def _middle(density: State) -> Float[np.ndarray, " d"]:

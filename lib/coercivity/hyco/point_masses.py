@@ -1,10 +1,12 @@
 """Sums of Dirac masses on the line: the densities of point sensors."""
 
 import math
+from itertools import product
 from typing import Any
 
 import jax
 import numpy as np
+from flint import arb, ctx
 
 from coercivity.core import checks
 from coercivity.core.arrays import Array, in_blocks, namespace
@@ -16,18 +18,27 @@ from coercivity.core.state import Atom, Singular, Term, combine
 
 def green(distance: Array, k: int = 1) -> Array:
     """A^(-k) δ on the line, for k ≥ 1: exp(-r)/2, (1 + r) exp(-r)/4, and so on."""
-    polynomial = sum(
-        math.comb(2 * k - 2 - j, k - 1) / math.factorial(j) * (2 * distance) ** j for j in range(k)
+    xp = namespace(distance)
+    distance = xp.minimum(distance, 1e3)  # an overflowed polynomial must give 0, not inf · 0
+    return sum(c * distance**j for j, c in enumerate(_green_polynomial(k, float))) * xp.exp(
+        -distance
     )
-    return polynomial * namespace(distance).exp(-distance) / 2 ** (2 * k - 1)
+
+
+def _green_polynomial(k: int, number: Any) -> list[Any]:
+    """The coefficients of exp(r) A^(-k) δ, rising, in this kind of number."""
+    return [
+        number(math.comb(2 * k - 2 - j, k - 1)) / (math.factorial(j) * 2 ** (2 * k - 1 - j))
+        for j in range(k)
+    ]
 
 
 @jax.tree_util.register_pytree_node_class
 class PointMasses(Singular):
     """The source Σ w_j δ(x - x_j) in d = 1, where it belongs to H⁻¹.
 
-    It has no values, but A⁻¹ of it does. Distances that involve it are right to 1e-8 of the
-    size of the states.
+    It has no values, but A⁻¹ of it does. Distances between such states keep their digits, and
+    those from other states are right to 1e-8 of the size of the states.
 
     >>> kink = PointMasses([1.0], [0.0]).apply_operator(-1)
     >>> float(kink(0.0)), round(norm(kink) ** 2, 12)
@@ -45,11 +56,7 @@ class PointMasses(Singular):
     def smoothed(self, points: Array, time: float, power: int) -> Array:
         if time > 0:
             return Mixture(self.weights, self.centers, time).smoothed(points, 0.0, power)
-        if power >= 0:
-            raise ValueError(
-                "Point masses have no values, and no finite norm stronger than H-1. A⁻¹ of them "
-                "has kinks: it can be evaluated, and measured in H1 but not in H2."
-            )
+        _check_power(power)
         xp = namespace(self, points)
 
         def values(x: Array) -> Array:
@@ -68,13 +75,18 @@ class PointMasses(Singular):
 
     def norm_of_sum(self, terms: list[Term], exponent: int) -> float:
         # The kinks cannot cancel against the smooth part, so only the two parts need care.
-        name = next(name for name, k in EXPONENTS.items() if k == exponent)
         rough = combine([term for term in terms if isinstance(term.atom, PointMasses)])
-        squared = float(inner(rough, rough, name))
-        if rest := [term for term in terms if not isinstance(term.atom, PointMasses)]:
-            smooth = combine(rest)
-            squared += 2 * float(inner(rough, smooth, name)) + norm(smooth, name) ** 2
-        return math.sqrt(max(squared, 0.0))
+        with ctx.workprec(512):
+            pairs = product(rough.terms, repeat=2)
+            squared = sum((_interaction(a, b, exponent + i + j) for (i, a), (j, b) in pairs), arb())
+            size = float(abs(squared.mid()).sqrt())
+        if not (rest := [term for term in terms if not isinstance(term.atom, PointMasses)]):
+            return size
+        name, smooth = next(name for name, k in EXPONENTS.items() if k == exponent), combine(rest)
+        other = norm(smooth, name)
+        unit = max(size, other) or 1.0
+        cross = float(inner(rough / unit, smooth / unit, name))
+        return unit * math.sqrt(max((size / unit) ** 2 + 2 * cross + (other / unit) ** 2, 0.0))
 
     def _scaled(self, factor: Array) -> "PointMasses":
         return PointMasses(self.weights * factor, self.centers)
@@ -96,3 +108,39 @@ class PointMasses(Singular):
         masses = object.__new__(cls)
         masses.weights, masses.centers = leaves
         return masses
+
+
+def _check_power(power: int) -> None:
+    if power >= 0:
+        raise ValueError(
+            "Point masses have no values, and no finite norm stronger than H-1. A⁻¹ of them "
+            "has kinks: it can be evaluated, and measured in H1 but not in H2."
+        )
+
+
+def _interaction(a: Any, b: Any, power: int) -> Any:
+    """⟨a, A^power b⟩ for point masses, in high precision and one pass from left to right."""
+    _check_power(power)
+    polynomial = _green_polynomial(-power, arb)
+    sites = sorted(
+        (x, side, weight)
+        for side, masses in enumerate((a, b))
+        for x, weight in zip(masses.centers[:, 0].tolist(), masses.weights.tolist(), strict=True)
+    )
+    # For each side, Σ w_j r_j^n exp(-r_j) over the masses passed, at their distances r_j.
+    moments: list[list[Any]] = [[arb()] * -power for _ in range(2)]
+    total, last = arb(), sites[0][0]
+    for x, side, weight in sites:
+        if x > last:
+            step, last = arb(x) - last, x
+            factors = [step**n * (-step).exp() for n in range(-power)]
+            moments = [
+                [
+                    sum(math.comb(n, j) * factors[n - j] * m[j] for j in range(n + 1))
+                    for n in range(-power)
+                ]
+                for m in moments
+            ]
+        total += weight * sum(c * m for c, m in zip(polynomial, moments[1 - side], strict=True))
+        moments[side][0] += weight
+    return total
