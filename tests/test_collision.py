@@ -82,6 +82,18 @@ def test_the_valley_has_no_lowest_point():
     assert ratio == pytest.approx(142 / 385, rel=1e-5)
 
 
+@pytest.mark.parametrize("h", [1e-100, 1e-8, 0.7, 30, 1000])
+@pytest.mark.parametrize("target", [0, 1e-30, 2, 1000])
+def test_best_weight_matches_high_precision(h, target):
+    def k(r):
+        return (20 - r**2) * mpmath.exp(-(r**2) / 8)
+
+    with mpmath.workdps(400):
+        t, s = mpmath.mpf(h), mpmath.mpf(target or 1e-150)
+        expected = float((k(t - s) - k(t + s)) / (2 * s) / (k(0 * t) - k(2 * t)))
+    assert collision.best_weight(h, target) == pytest.approx(expected, rel=1e-12, abs=0)
+
+
 def test_padding_the_pair_changes_nothing():
     state = collision.pair(0.01)
     padded = cg.Mixture(np.append(state.weights, [0, 0]), np.append(state.centers, [3, -40]))
@@ -171,6 +183,7 @@ def test_ordinary_variations_agree():
         (lambda: collision.best_weight(1e-320), "h"),
         (lambda: collision.state_error(np.full(10**6, 1e3)), "h"),
         (lambda: collision.textbook_gap(1e-30, np.float32), "h"),
+        (lambda: collision.textbook_gap(1000, np.float16), "h"),
         (lambda: collision.landscape(1e300, 1), "weight"),
         (lambda: collision.landscape([], 1), "weight"),
         (lambda: collision.penalized_gap(1e-100, 1e300), "delta"),

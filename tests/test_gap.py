@@ -31,6 +31,20 @@ def test_the_error_never_rises_along_the_flow():
         assert np.all(np.diff(run.errors) < 1e-7)
 
 
+@pytest.mark.parametrize("size", [1e-12, 1e-30, 1e-200])
+def test_the_flow_leaves_the_saddle_at_the_linearized_rate(size):
+    rate = (np.sqrt(5) - 1) / 2  # the Hessian at the origin is [[1, −1], [−1, 0]]
+    start = size * np.array([rate, 1])
+    run = gap.gradient_flow((0, 1), [np.log(1e-5 / size) / rate], start)
+    np.testing.assert_allclose(run.parameters[0], 1e-5 / size * start, rtol=1e-4)
+
+
+@pytest.mark.parametrize("bound", [1e-30, 1e-9, 1, 1e12])
+def test_exact_minimizers_are_one_point_at_every_scale(bound):
+    expected = np.tile([bound / (1 + bound**2), bound], (200, 1))
+    np.testing.assert_allclose(gap.near_minimizers(bound, 0), expected, rtol=1e-7)
+
+
 @pytest.mark.parametrize("bound", [0.5, 1, 3])
 @pytest.mark.parametrize("epsilon", [0.01, 0.2, 1.0])
 def test_state_bound_holds_and_is_sharp(bound, epsilon):

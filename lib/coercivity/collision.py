@@ -85,7 +85,7 @@ def textbook_gap(
         load = scale * h * (28 - h**2) / 64 * np.exp(-(h**2) / 8)
         gap = w**2 * diagonal - w**2 * off_diagonal - 2 * w * load + scale * 7 / 32
     if not np.isfinite(gap).all():
-        raise ValueError(f"h = {h.min():g} makes the weights overflow {h.dtype}; use a larger h.")
+        raise ValueError(f"h = {h[~np.isfinite(gap)].min():g} overflows {h.dtype}; use h nearer 1.")
     return gap
 
 
@@ -95,7 +95,7 @@ def landscape(
     """The energy gap of w(G(· + h) − G(· − h)) in d = 1, free of cancellation.
 
     The solution is q_s with s = `target`, where q_0 = G′. `weight` and `h` have the same shape,
-    or one of them is a number.
+    or one of them is a number. The product 2wh is rounded once, which matters below 1e-30.
 
     >>> float(landscape(1.0, 0.5, target=0.5))
     0.0
@@ -108,17 +108,16 @@ def landscape(
     target = _target(target)
     xi, measure = _h1_rule(max(h.max(), target), max(w.size, h.size))
     factor = (2 * w * h)[..., None]
-    residual = (factor - 1) * xi + factor * _bend(h, xi) - _bend(target, xi)
+    distinct, positions = np.unique(h, return_inverse=True)  # a grid repeats each h many times
+    bend = _bend(distinct, xi)[positions.reshape(h.shape)]
+    residual = (factor - 1) * xi + factor * bend - _bend(target, xi)
     return residual**2 @ measure / 2
 
 
 def best_weight(h: Float[ArrayLike, "*batch"], target: float = 0.0) -> Float[np.ndarray, "*batch"]:
     """The weight that minimizes `landscape` for each h: the floor of the valley."""
     h = _separations(h)
-    target = _target(target)
-    xi, measure = _h1_rule(max(h.max(), target), h.size)
-    trial, solution = xi + _bend(h, xi), xi + _bend(target, xi)
-    return (trial * solution) @ measure / (trial**2 @ measure) / (2 * h)
+    return _overlap(h, _target(target)) / _overlap(h, h) / (2 * h)
 
 
 def penalized_gap(h: Float[ArrayLike, "*batch"], delta: float) -> Float[np.ndarray, "*batch"]:
@@ -144,6 +143,14 @@ def penalized_optimum(delta: float) -> PenalizedPair:
         options={"xatol": 1e-10 * guess},
     ).x.item()
     return PenalizedPair(h, 1 / h, float(state_error(h)), float(penalized_gap(h, delta)))
+
+
+def _overlap(h: np.ndarray, s: np.ndarray | float) -> np.ndarray:
+    """(q_h, q_s) in d = 1, up to a constant: k(h − s) − k(h + s) over hs, with no cancellation."""
+    from scipy.special import exprel
+
+    t, squared = -h * s / 2, (h - s) ** 2
+    return np.exp(-squared / 8) * ((20 - squared) * exprel(t) + 8 * np.exp(t))
 
 
 def _h1_rule(

@@ -52,10 +52,8 @@ def error(
 
 
 def velocity(parameters: Point, target: Point) -> Float[np.ndarray, " 2"]:
-    """The negative gradient of the loss ½(a − u₁)² + ½(ab − u₂)²."""
-    a, b = _point("parameters", parameters)
-    u1, u2 = _point("target", target)
-    return -np.array([(a - u1) + (a * b - u2) * b, (a * b - u2) * a])
+    """The vector field −∇L(a, b) of the gradient flow."""
+    return _velocity(*_point("parameters", parameters), *_point("target", target))
 
 
 def gradient_flow(
@@ -77,15 +75,17 @@ def gradient_flow(
     clock = checks.vector("times", times)
     if clock[0] < 0 or clock[-1] > MAX_TIME or np.any(np.diff(clock) <= 0):
         raise ValueError(f"times must increase within [0, {MAX_TIME:g}], got {clock}.")
+    # A start next to the saddle at the origin must not drown in the absolute tolerance.
+    size = np.clip(max(*abs(origin), abs(goal[0])), 1e-280, 1)
     run = solve_ivp(
-        lambda _, parameters: velocity(parameters, goal),
+        lambda _, parameters: _velocity(*parameters, *goal),
         (0, max(clock[-1], 1)),
         origin,
         method="LSODA",
         t_eval=clock,
         jac=lambda _, parameters: -_hessian(parameters, goal),
         rtol=1e-8,
-        atol=1e-14,
+        atol=1e-14 * size,
     )
     if not run.success:
         raise RuntimeError(f"The flow could not be followed; use shorter times. {run.message}")
@@ -106,11 +106,14 @@ def near_minimizers(bound: float, epsilon: float) -> Float[np.ndarray, "n 2"]:
     The target is (0, 1). Changing the sign of both parameters gives the other near-minimizers.
     """
     bound = checks.positive("bound", bound)
-    level = 2 * (best_energy_error(bound) + _nonnegative("epsilon", epsilon))
-    lowest = min(np.sqrt(max(1 / level - 1, 0)), bound)
+    alpha, epsilon = best_energy_error(bound), _nonnegative("epsilon", epsilon)
+    level = 2 * (alpha + epsilon)
+    # The floor has this level where b² = 1/level − 1, written here so that P² survives beside 1.
+    lowest = min(np.sqrt(max(2 * alpha * bound**2 - 2 * epsilon, 0) / level), bound)
     b = lowest + (bound - lowest) * np.linspace(0, 1, 100) ** 2
     stretch = 1 + b**2
-    floor, half_width = b / stretch, np.sqrt(np.maximum(level - 1 / stretch, 0) / stretch)
+    room = 2 * epsilon - 2 * alpha * (bound - b) * (bound + b) / stretch  # level − 1/stretch
+    floor, half_width = b / stretch, np.sqrt(np.maximum(room, 0) / stretch)
     a = np.append(floor - half_width, (floor + half_width)[::-1])
     return np.stack([a, np.append(b, b[::-1])], axis=-1)
 
@@ -123,6 +126,11 @@ def state_bound(alpha: float, epsilon: float, convexity: float = 1.0) -> float:
     """
     gap = _nonnegative("alpha", alpha) + _nonnegative("epsilon", epsilon)
     return float(np.sqrt(2 * gap) / np.sqrt(checks.positive("convexity", convexity)))
+
+
+def _velocity(a: float, b: float, u1: float, u2: float) -> Float[np.ndarray, " 2"]:
+    """The negative gradient of the loss ½(a − u₁)² + ½(ab − u₂)²."""
+    return -np.array([(a - u1) + (a * b - u2) * b, (a * b - u2) * a])
 
 
 def _hessian(
