@@ -1,12 +1,14 @@
 """Two colliding neurons: Figure 2 of the paper, the transform, the valley, plane and penalty."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from jaxtyping import ArrayLike, Float
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
 from matplotlib.colors import BoundaryNorm, ListedColormap
 
 from coercivity import Mixture, collision, gaussian_derivative, norm
@@ -27,6 +29,7 @@ _XI = np.linspace(0, 20, 401)
 _PLANE = np.stack(np.meshgrid(*2 * [np.linspace(-6, 6, 61)]), axis=-1)
 _SEPARATIONS = np.geomspace(0.005, 3, 150)
 _GAP_LEVELS = np.arange(-6.0, 0.0, 0.5)
+_GAP_SCALE = BoundaryNorm(_GAP_LEVELS, 256, extend="both")
 _FIELD_LEVELS = np.linspace(-0.0375, 0.0375, 16)
 _FIELD_COLORS = colormaps[DIVERGING](np.linspace(0, 1, 15))
 _FIELD_COLORS[7] = 1  # values near zero are as white as the page
@@ -94,11 +97,11 @@ def transform(bare_ax: Axes, damped_ax: Axes, h: float) -> str:
 def valley_frame(landscape_ax: Axes, floor_ax: Axes) -> None:
     """The fixed frame of `valley`, with its color bar."""
     landscape_ax.set(xlabel="half-distance $h$", ylabel="weight $w$", xlim=(0, 1.5), ylim=(0, 6))
-    colors = ScalarMappable(BoundaryNorm(_GAP_LEVELS, 256, extend="both"), SEQUENTIAL)
-    landscape_ax.figure.colorbar(
-        colors, ax=landscape_ax, ticks=_GAP_LEVELS[::2], label="log₁₀ of the energy gap"
-    )
-    floor_ax.set(xlabel="half-distance $h$", ylabel="energy gap at the best $w$", yscale="log")
+    landscape_ax.set_title("log₁₀ of the energy gap")
+    colors = ScalarMappable(_GAP_SCALE, SEQUENTIAL)
+    landscape_ax.figure.colorbar(colors, ax=landscape_ax, ticks=_GAP_LEVELS[::2])
+    floor_ax.set(title="along the floor", xlabel="half-distance $h$")
+    floor_ax.set(ylabel="energy gap", yscale="log")
     floor_ax.set(xscale="log", xlim=(0.01, 3), ylim=(1e-11, 0.1))
     h = np.array([0.01, 0.5])
     floor = collision.landscape(collision.best_weight(h), h)
@@ -108,11 +111,17 @@ def valley_frame(landscape_ax: Axes, floor_ax: Axes) -> None:
 def valley(landscape_ax: Axes, floor_ax: Axes, target: float) -> str:
     """Draw the energy gap of w(G(· + h) − G(· − h)) against q_target, and its floor."""
     h, weights, gaps = _valley_grid(target)
-    scale = BoundaryNorm(_GAP_LEVELS, 256, extend="both")
+    depths, floor = np.log10(gaps), len(gaps) // 2
     landscape_ax.contourf(
-        h, weights, np.log10(gaps), _GAP_LEVELS, norm=scale, cmap=SEQUENTIAL, extend="both"
+        h, weights, depths, _GAP_LEVELS, norm=_GAP_SCALE, cmap=SEQUENTIAL, extend="both"
     )
-    floor_ax.plot(h[0], gaps[len(gaps) // 2], color=ENERGY, label="floor")
+    # The deepest contours are thinner than a pixel, and alone would show a false minimum.
+    points = np.column_stack([h[floor], weights[floor]])
+    colors = colormaps[SEQUENTIAL](_GAP_SCALE(depths[floor, 1:]))
+    landscape_ax.add_collection(
+        LineCollection(list(pairwise(points)), colors=colors, linewidths=3, capstyle="round")
+    )
+    floor_ax.plot(h[floor], gaps[floor], color=ENERGY, label="floor")
     floor_ax.legend(loc="lower right")
     if target == 0:
         return "target G′: the floor falls all the way to h = 0, and there is no minimizer"
@@ -172,7 +181,7 @@ def penalty(ax: Axes, delta: float) -> str:
     ax.plot(best.h, best.objective_gap, "o", color=ENERGY, mec=TARGET, markersize=7)
     ax.vlines(best.h, 1e-10, best.objective_gap, color=GUIDE, linewidth=0.8)
     ax.legend(loc="upper right", ncols=3)
-    return f"best h = {best.h:.3g}, Σ|w| = {best.total_variation:.3g}, state error {best.error:.1e}"
+    return f"best h = {best.h:.3g}, Σ|w| = {best.total_variation:.3g}, error {best.error:.1e}"
 
 
 def _target(ax: Axes, label: str) -> None:
