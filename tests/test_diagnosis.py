@@ -73,6 +73,41 @@ def test_whole_and_complex_numbers_count_but_flags_and_keys_do_not(zero, weights
     np.testing.assert_allclose([report.error[0], report.parameter_norm[0]], [7, 5])
 
 
+def test_a_steep_step_between_the_nodes_is_found(zero):
+    line = diagnose(zero(1), lambda a, x: jnp.tanh(a * (x - 0.123)), [1e4], box=(-1, 1))
+    assert line.error[0] == pytest.approx(np.sqrt(2 + 4e4 / 3), rel=0.01)
+
+
+def test_a_jump_is_refused_even_if_it_passes_through_nodes(zero):
+    with pytest.raises(ValueError, match="infinite"):
+        diagnose(zero(2), lambda a, x: a * jnp.sign(x[0] + x[1]), [1.0], box=(-1, 1))
+
+
+def test_the_rounding_of_huge_weights_is_not_taken_for_a_jump():
+    problem = cg.Problem.from_solution(lambda x: 1 / jnp.cosh(x) ** 2, dim=1)
+    apply = lambda h, x: (jnp.tanh(x + h) - jnp.tanh(x - h)) / (2 * h)
+    errors = diagnose(problem, apply, [1e-4, 1e-10], box=(-8, 8)).relative_error
+    assert errors[0] == pytest.approx(4.82e-9, rel=0.01) and errors[1] < 1e-4
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1.0, 1e200])
+def test_a_narrow_solution_of_any_size_is_measured_whole(scale):
+    u = cg.Mixture([scale], [0.0]) + cg.Mixture([1e-3 * scale], [0.123], time=1e-8)
+    half = lambda a, x: a * jnp.exp(-(x**2) / 4) / np.sqrt(4 * np.pi)
+    report = diagnose(cg.Problem.from_solution(u), half, [scale / 2], box=(-12, 12))
+    expected = cg.distance(cg.Mixture([scale / 2], [0.0]), u)
+    assert report.error[0] / expected == pytest.approx(1, rel=0.01)
+
+
+def test_the_solution_of_a_source_has_its_gradient_along_every_axis():
+    dim, shift = 2, np.array([0.0, 0.5])
+    bump = lambda x: jnp.exp(-jnp.sum((x - shift) ** 2) / 2)
+    source = lambda x: (1 + dim - jnp.sum((x - shift) ** 2)) * bump(x)
+    problem = cg.Problem(2 * cg.Problem.from_source(source, dim=dim).solution)
+    report = diagnose(problem, lambda a, x: a * bump(x), [1.0, 2.0], box=(-2, 3))
+    np.testing.assert_allclose(report.relative_error, [0.5, 0], atol=1e-8)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -87,11 +122,13 @@ def test_whole_and_complex_numbers_count_but_flags_and_keys_do_not(zero, weights
         ({"apply": lambda p, x: jnp.tanh(x), "box": None}, "does not decay.*pass box"),
         ({"apply": lambda p, x: np.exp(x)}, "apply cannot be traced"),
         ({"apply": lambda p, x: 1.0 if x[0] > 0 else 0.0, "box": None}, "cannot be traced"),
+        ({"apply": lambda p, x: x[1]}, "reads past"),
         ({"box": (200, 201)}, "solution vanishes"),
         ({"box": 3}, "pair"),
         ({"box": (1, -1)}, "lower < upper"),
         ({"box": ([0, 0], [1, 1])}, "one number or 1"),
         ({"box": (-1e9, 1e9)}, "smaller"),
+        ({"box": (-1e308, 1e308)}, "smaller"),
         ({"reach": 10}, "either box or reach"),
     ],
 )

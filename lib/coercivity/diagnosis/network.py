@@ -9,6 +9,7 @@ import numpy as np
 
 from coercivity.core import checks
 from coercivity.core.arrays import Array
+from coercivity.core.formula import _strict_indexing
 
 Apply = Callable[[Any, Array], Array]
 
@@ -25,7 +26,13 @@ class Architecture(NamedTuple):
         remaining = iter(arrays)
         leaves = [next(remaining) if leaf is None else leaf for leaf in self.fixed]
         try:
-            output = jnp.asarray(self.apply(self.structure.unflatten(leaves), x))
+            with _strict_indexing():
+                output = jnp.asarray(self.apply(self.structure.unflatten(leaves), x))
+        except IndexError as error:
+            raise ValueError(
+                f"apply reads past the end of an array: {error}. It is given one point of shape "
+                f"{x.shape}, so check the dimension of the problem."
+            ) from error
         except jax.errors.JAXTypeError as error:
             raise TypeError(
                 f"apply cannot be traced by JAX ({type(error).__name__}). Write it with "

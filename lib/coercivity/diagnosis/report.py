@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float
 
 from coercivity.core import checks
+from coercivity.core.arrays import Array
 from coercivity.core.fit import History
 from coercivity.core.function import Function
 from coercivity.core.problem import Problem, check_problem
@@ -64,8 +66,9 @@ def diagnose(
         checkpoints: The parameter pytrees, in the order of training. Their shapes may change.
             Every number counts in the norm, except Booleans, unsigned integers and random keys.
         steps: The step at which each was saved; by default 0, 1, 2, ...
-        box: A pair (lower, upper) of numbers or points, on which to measure a continuous model.
+        box: A pair (lower, upper) of numbers or points, on which to measure the model.
             Without it the error is taken on the whole space, so the model has to decay.
+            A bump narrower than 0.03, 0.13 or 0.3 in d = 1, 2 or 3 can be missed either way.
         reach: Without a box, how far out to look for the model; see `Function`.
         progress: Whether to show a progress bar once the work has lasted five seconds.
 
@@ -116,10 +119,18 @@ class _WholeSpace:
         self.problem, self.reach, self.solution_norm = problem, reach, problem.solution_norm
 
     def error(self, network: Network) -> float:
-        model = partial(network.architecture.value, network.arrays)
+        def model(x: Array) -> Array:
+            # JAX would write a lone float into the program, and compile each checkpoint anew.
+            arrays = [jnp.asarray(a[None])[0] if _is_lone(a) else a for a in network.arrays]
+            return network.architecture.value(arrays, x)
+
         try:
             state = Function(model, self.problem.dim, self.reach, name="The network")
             return self.problem.error(state)
         except ValueError as error:
             advice = "To measure a network on its own domain, pass box=(lower, upper)."
             raise ValueError(f"{error} {advice}") from error
+
+
+def _is_lone(array: Array) -> bool:
+    return isinstance(array, np.ndarray) and array.ndim == 0
