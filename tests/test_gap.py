@@ -97,6 +97,7 @@ def test_a_number_may_come_in_any_wrapping(three):
         (lambda: gap.error([1e200, 1e200]), "parameters"),
         (lambda: gap.velocity([1e200, 1e200], (0, 1)), "parameters"),
         (lambda: gap.gradient_flow((0, 1), [1], start=(1e3, 0)), "start"),
+        (lambda: gap.gradient_flow((0, 1), [1], start=(1e-300, 0)), "start"),
         (lambda: gap.state_bound(1e308, 0), "alpha"),
         (lambda: gap.gradient_flow((0, 1, 2), [1]), "target"),
         (lambda: gap.gradient_flow((0, 1e9), [1]), "target"),

@@ -20,6 +20,7 @@ Point = Float[ArrayLike, " 2"] | tuple[float, float]
 MAX_TIME = 1e12
 MAX_BOUND = 1e12
 MAX_COORDINATE = 100.0
+MIN_START = 1e-250
 MAX_MAGNITUDE = 1e100  # the gradient is cubic, and must not overflow
 
 
@@ -76,7 +77,9 @@ def gradient_flow(
     if clock[0] < 0 or clock[-1] > MAX_TIME or np.any(np.diff(clock) <= 0):
         raise ValueError(f"times must increase within [0, {MAX_TIME:g}], got {clock}.")
     # A start next to the saddle at the origin must not drown in the absolute tolerance.
-    size = np.clip(max(*abs(origin), abs(goal[0])), 1e-280, 1)
+    size = min(max(*abs(origin), abs(goal[0])), 1) or 1
+    if size < MIN_START:
+        raise ValueError(f"start must be zero, or at least {MIN_START:g} from it, got {origin}.")
     run = solve_ivp(
         lambda _, parameters: _velocity(*parameters, *goal),
         (0, max(clock[-1], 1)),

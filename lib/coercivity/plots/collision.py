@@ -29,7 +29,6 @@ _XI = np.linspace(0, 20, 401)
 _PLANE = np.stack(np.meshgrid(*2 * [np.linspace(-6, 6, 61)]), axis=-1)
 _SEPARATIONS = np.geomspace(0.005, 3, 150)
 _GAP_LEVELS = np.arange(-6.0, 0.0, 0.5)
-_GAP_SCALE = BoundaryNorm(_GAP_LEVELS, 256, extend="both")
 _FIELD_LEVELS = np.linspace(-0.0375, 0.0375, 16)
 _FIELD_COLORS = colormaps[DIVERGING](np.linspace(0, 1, 15))
 _FIELD_COLORS[7] = 1  # values near zero are as white as the page
@@ -98,11 +97,11 @@ def valley_frame(landscape_ax: Axes, floor_ax: Axes) -> None:
     """The fixed frame of `valley`, with its color bar."""
     landscape_ax.set(xlabel="half-distance $h$", ylabel="weight $w$", xlim=(0, 1.5), ylim=(0, 6))
     landscape_ax.set_title("log₁₀ of the energy gap")
-    colors = ScalarMappable(_GAP_SCALE, SEQUENTIAL)
+    colors = ScalarMappable(_gap_scale(), SEQUENTIAL)
     landscape_ax.figure.colorbar(colors, ax=landscape_ax, ticks=_GAP_LEVELS[::2])
     floor_ax.set(title="along the floor", xlabel="half-distance $h$")
     floor_ax.set(ylabel="energy gap", yscale="log")
-    floor_ax.set(xscale="log", xlim=(0.01, 3), ylim=(1e-11, 0.1))
+    floor_ax.set(xscale="log", xlim=(0.01, 3), ylim=(1e-11, 1))
     h = np.array([0.01, 0.5])
     floor = collision.landscape(collision.best_weight(h), h)
     reference_slope(floor_ax, h, floor, 4, "$h^4$ (for $s = 0$)", shift=8)
@@ -113,20 +112,25 @@ def valley(landscape_ax: Axes, floor_ax: Axes, target: float) -> str:
     h, weights, gaps = _valley_grid(target)
     depths, floor = np.log10(gaps), len(gaps) // 2
     landscape_ax.contourf(
-        h, weights, depths, _GAP_LEVELS, norm=_GAP_SCALE, cmap=SEQUENTIAL, extend="both"
+        h, weights, depths, _GAP_LEVELS, norm=_gap_scale(), cmap=SEQUENTIAL, extend="both"
     )
     # The deepest contours are thinner than a pixel, and alone would show a false minimum.
     points = np.column_stack([h[floor], weights[floor]])
-    colors = colormaps[SEQUENTIAL](_GAP_SCALE(depths[floor, 1:]))
+    colors = colormaps[SEQUENTIAL](_gap_scale()(depths[floor, 1:]))
     landscape_ax.add_collection(
         LineCollection(list(pairwise(points)), colors=colors, linewidths=3, capstyle="round")
     )
     floor_ax.plot(h[floor], gaps[floor], color=ENERGY, label="floor")
-    floor_ax.legend(loc="lower right")
+    floor_ax.legend(loc="upper left")
     if target == 0:
         return "target G′: the floor falls all the way to h = 0, and there is no minimizer"
     landscape_ax.plot(target, 1 / (2 * target), "*", color="white", mec=TARGET, markersize=13)
     return f"the minimum is attained at h = {target:g}, w = {1 / (2 * target):.3g}"
+
+
+def _gap_scale() -> BoundaryNorm:
+    """A new norm each time: sharing one would make every frame redraw the color bar."""
+    return BoundaryNorm(_GAP_LEVELS, 256, extend="both")
 
 
 @cache
