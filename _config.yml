@@ -33,7 +33,9 @@ sphinx:
     nb_render_markdown_format: myst
     myst_dmath_double_inline: true
     myst_heading_anchors: 3
-    bibtex_reference_style: author_year
+    # The Tab key would otherwise stop at each of a chapter's hundreds of formulas.
+    mathjax3_config: {options: {menuOptions: {settings: {inTabOrder: false}}}}
+    bibtex_reference_style: author_year_round
     bibtex_default_style: plain
     numfig_format: {figure: "Figure %s"}
     math_eqref_format: "({number})"
@@ -55,5 +57,8 @@ sphinx:
     html_context: {default_mode: auto}
     html_theme_options:
       navbar_persistent: []
+      home_page_in_toc: false  # the title above it leads there
+      collapse_navbar: true
+      max_navbar_depth: 1
       use_download_button: false
       use_fullscreen_button: false

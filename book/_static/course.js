@@ -66,6 +66,13 @@
     whole.append(before, formula, after);
   }
 
+  // A name too long for its line should break between its words.
+  function allowBreaksInName(name) {
+    if (name.textContent.length < 25) return;
+    const words = name.textContent.match(/.+?(_|\/|::|$)/g);
+    name.replaceChildren(...words.flatMap((word) => [word, document.createElement("wbr")]));
+  }
+
   // Each top-level symbol of a formula, with the kind of line break that could follow it.
   // MathJax puts space 4 around a relation, 3 around a binary operator, and 2 after a comma.
   function symbols(formula) {
@@ -143,6 +150,24 @@
     document.querySelectorAll(selector).forEach((box) => sizes.observe(box));
   }
 
+  // A search result should quote a page's text, not the list of contents that it has for print.
+  function mendSearch() {
+    if (typeof Search === "undefined") return;
+    const { htmlToText } = Search;
+    Search.htmlToText = (html, anchor) => {
+      const page = new DOMParser().parseFromString(html, "text/html");
+      page.querySelector(".onlyprint")?.remove();
+      return htmlToText(page.body.outerHTML, anchor);
+    };
+    // A site opened from disk may not fetch its pages at all.
+    if (location.protocol === "file:") DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = false;
+  }
+
+  // On a phone the list of contents would stay open, over the section that was just chosen.
+  document.addEventListener("click", ({ target }) => {
+    if (target.closest("a[href^='#']")) target.closest("dialog")?.close();
+  });
+
   window.addEventListener("load", async () => {
     await window.MathJax?.startup?.promise;
     document.querySelectorAll("span.math mjx-math").forEach(allowBreaks);
@@ -153,10 +178,12 @@
 
   document.addEventListener("DOMContentLoaded", () => {
     document.querySelectorAll("span.math").forEach(keepPunctuation);
+    document.querySelectorAll("code.literal span.pre").forEach(allowBreaksInName);
     for (const link of document.querySelectorAll("article a.reference")) {
       if (/^\w+ [\d.]+$/.test(link.textContent)) link.classList.add("unbroken"); // "Chapter 3"
     }
     document.querySelectorAll("img[class*='panels-']").forEach(cutFigure);
     document.querySelectorAll(".explore").forEach(connectWidget);
+    mendSearch();
   });
 })();

@@ -11,6 +11,7 @@ import inspect
 import pkgutil
 import re
 import textwrap
+import typing
 from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
@@ -19,25 +20,36 @@ from sphinx.application import Sphinx
 
 MARKER = "% api-reference"
 PACKAGE = "coercivity"
+# The package and `plots` export what users need of these modules.
+INTERNAL = {"core", "figures", "flipbook", "scene", "sliders", "style", "text", "widget"}
 LINE_LENGTH = 84
 
 
 def public_modules(package: str) -> list[ModuleType]:
-    """The package and its public modules: topics first, then figures, then the core's parts."""
-    root = importlib.import_module(package)
-    found = [module.name for module in pkgutil.walk_packages(root.__path__, f"{package}.")]
-    rank = {"plots": 1, "core": 2}
-    names = sorted(found, key=lambda name: (rank.get(name.split(".")[1], 0), name.split(".")))
-    return [root, *(importlib.import_module(name) for name in names if "._" not in name)]
+    """The package, its topics, and the figures of each topic. What lies deeper is internal."""
+    plots = f"{package}.plots"
+    topics = [name for name in _submodules(package) if name != plots]
+    names = [package, *topics, plots, *_submodules(plots)]
+    return [importlib.import_module(name) for name in names]
+
+
+def _submodules(package: str) -> list[str]:
+    found = pkgutil.iter_modules(importlib.import_module(package).__path__)
+    return [f"{package}.{m.name}" for m in found if m.name not in INTERNAL and m.name[0] != "_"]
 
 
 @functools.cache
 def reference(package: str = PACKAGE) -> str:
     """MyST source that lists every public function and class once, under its shortest name."""
     parts: list[str] = []
+    modules = {module: dict(_members(module)) for module in public_modules(package)}
+    exported = {id(item) for members in modules.values() for item in members.values()}
     listed: set[int] = set()
-    for module in public_modules(package):
-        members = [(name, item) for name, item in _members(module) if id(item) not in listed]
+    for module, own in modules.items():
+        # A result has fields to look up, even if its class is not exported.
+        results = (r for item in own.values() for r in _results(item) if id(r) not in exported)
+        everything = own | {result.__name__: result for result in results}
+        members = [(name, item) for name, item in everything.items() if id(item) not in listed]
         listed.update(id(item) for _, item in members)
         if members:
             parts += [f"## `{module.__name__}`", *_paragraphs(module.__doc__)]
@@ -55,6 +67,14 @@ def _members(module: ModuleType) -> Iterator[tuple[str, Any]]:
             continue
         if exported is not None or definition.__module__ == module.__name__:
             yield name, item
+
+
+def _results(item: Any) -> Iterator[type]:
+    """The library's classes that a function returns, alone or in a container."""
+    returned = getattr(item, "__annotations__", {}).get("return")
+    for part in (returned, *typing.get_args(returned)):
+        if inspect.isclass(part) and part.__module__.startswith(f"{PACKAGE}."):
+            yield part
 
 
 def _entry(name: str, item: Any) -> Iterator[str]:
@@ -78,15 +98,16 @@ def _definition(item: Any) -> ast.stmt | None:
 def _class_entry(node: ast.ClassDef) -> Iterator[str]:
     bases = f"({', '.join(map(ast.unparse, node.bases))})" if node.bases else ""
     fields = [ast.unparse(part) for part in node.body if isinstance(part, ast.AnnAssign)]
+    fields = [field.removesuffix(" = field(repr=False)") for field in fields]
     lines = [f"class {node.name}{bases}:", *(f"    {f}" for f in fields if not f.startswith("_"))]
     yield _fence("\n".join(lines).removesuffix(":"))
     yield from _paragraphs(ast.get_docstring(node))
     undocumented = []
     for method in (part for part in node.body if isinstance(part, ast.FunctionDef)):
-        if method.name.startswith("_") and method.name not in ("__init__", "__call__"):
+        if re.match("_(?!_init__|_call__)|tree_(un)?flatten", method.name):
             continue
         signature = _signature(f"{node.name}.{method.name}".removesuffix(".__init__"), method)
-        if docstring := ast.get_docstring(method):
+        if (docstring := ast.get_docstring(method)) or method.name == "__init__":
             yield from (_fence(signature), *_paragraphs(docstring))
         else:
             undocumented.append(signature)

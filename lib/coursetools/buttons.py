@@ -16,7 +16,7 @@ from sphinx.errors import ConfigError
 from coursetools import problemsets
 from coursetools.edition import ASSIGNMENTS, is_problem_set
 from coursetools.execution import code_cells
-from coursetools.outputs import page_of
+from coursetools.outputs import notebook_of
 from coursetools.problemsets.notebooks import KERNEL
 from coursetools.review import caption
 
@@ -65,7 +65,7 @@ def download(app: Sphinx, docname: str) -> NotebookNode:
     if is_problem_set(docname):
         return problemsets.student_notebook(problemsets.read(Path(app.env.doc2path(docname))))
     cells = []
-    for cell in page_of(app, docname).notebook.cells:
+    for cell in notebook_of(docname).cells:
         cells.append(cell)
         if words := caption(cell):
             cells.append(nbformat.v4.new_markdown_cell(f"**Figure.** {words}"))

@@ -1,5 +1,6 @@
 """The Sphinx extension that executes pages side by side and hands their outputs to MyST-NB."""
 
+import copy
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -24,9 +25,15 @@ MAX_KERNELS = 6
 
 # MyST-NB calls a reader with the text alone, so the reader finds its page through this.
 _application: list[Sphinx] = []
+_pages: dict[str, Page] = {}
 
 
-def page_of(app: Sphinx, docname: str, text: str | None = None) -> Page:
+def notebook_of(docname: str) -> NotebookNode:
+    """A copy of a page's cells, without outputs."""
+    return copy.deepcopy(_pages[docname].notebook)
+
+
+def _parse(app: Sphinx, docname: str, text: str | None = None) -> Page:
     """The page `docname` as the site shows it, after other extensions have changed its source."""
     path = Path(app.env.doc2path(docname))
     if text is None:
@@ -48,7 +55,7 @@ def executed(page: Page) -> NotebookNode:
 def read(text: str) -> NotebookNode:
     """Read a Markdown page as a notebook with outputs. MyST-NB calls this."""
     app = _application[0]
-    notebook = executed(page_of(app, app.env.docname, text))
+    notebook = executed(_parse(app, app.env.docname, text))
     lines = dict(zip(map(id, notebook.cells), notebook.metadata.source_map, strict=True))
     for cell, fault in review.faults(notebook):
         logger.warning(fault, location=(app.env.docname, lines[id(cell)] + 1))
@@ -68,30 +75,33 @@ def _mark_panels(cell: NotebookNode) -> None:
 
 
 def _run_stale_pages(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
-    pages = {name: page_of(app, name) for name in sorted(env.found_docs)}
-    stale = [name for name, p in pages.items() if code_cells(p.notebook) and not p.is_current()]
+    _pages.clear()
 
     def run(name: str) -> str:
         try:
-            pages[name].run(Path(app.srcdir))
+            _pages[name].run(Path(app.srcdir))
         except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
             return f"{name}: " + re.sub(r"\x1b\[[\d;]*m", "", str(error))
-        logger.info("ran %s: %s", name, cost(pages[name].record))
+        logger.info("ran %s: %s", name, cost(_pages[name].record))
         return ""
 
     with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_KERNELS)) as pool:
-        failures = [failure for failure in pool.map(run, stale) if failure]
-    if failures:
+        runs = []
+        for name in sorted(env.found_docs):  # a stale page runs while the later ones are parsed
+            _pages[name] = page = _parse(app, name)
+            if code_cells(page.notebook) and not page.is_current():
+                runs.append(pool.submit(run, name))
+    if failures := [failure for done in runs if (failure := done.result())]:
         # Jupyter Book would bury an exception under two tracebacks of its own.
         raise SystemExit("\n\n".join(failures))
 
-    _add_changed_pages(env, pages, docnames)
+    _add_changed_pages(env, docnames)
 
 
-def _add_changed_pages(env: BuildEnvironment, pages: dict[str, Page], docnames: list[str]) -> None:
+def _add_changed_pages(env: BuildEnvironment, docnames: list[str]) -> None:
     """Have Sphinx read the pages whose generated text or outputs are not those it last read."""
     seen = vars(env).setdefault("course_pages", {})
-    for name, page in pages.items():
+    for name, page in _pages.items():
         written = page.record.stat().st_mtime_ns if page.record.exists() else 0
         state = ([cell.source for cell in page.notebook.cells], written)
         if seen.get(name) != state and name not in docnames:

@@ -7,7 +7,7 @@ from typing import Any
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
-EXTENSIONS = ("edition", "api", "outputs", "buttons", "mathjax")
+EXTENSIONS = ("edition", "api", "outputs", "buttons", "citations", "mathjax")
 GENERATED = ("book", "_images", "_notebooks")
 
 

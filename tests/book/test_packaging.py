@@ -66,13 +66,21 @@ def test_the_citation_file_has_the_current_version():
     assert citation["version"] == PROJECT["version"]
 
 
-def test_the_api_reference_lists_each_definition_once():
+def test_the_api_reference_lists_each_public_definition_once_and_no_internal_one():
     headings = re.findall(r"(?m)^#+ `(.*)`$", api.reference())
     assert headings[0] == "coercivity"
     assert headings.count("Mixture") == 1
-    for file in LIBRARY.rglob("[!_]*.py"):
-        defined = re.findall(r"(?m)^(?:def|class) ([^\W_]\w*)", file.read_text("utf-8"))
-        assert set(defined) <= set(headings), file
+    assert "Renormalized" in headings  # a result whose class is not exported
+    assert not [name for name in headings if name == "Scene" or ".core" in name]
+    for file in [*LIBRARY.glob("[!_]*.py"), *LIBRARY.glob("**/__init__.py")]:
+        name = ".".join(file.relative_to(LIBRARY.parent).with_suffix("").parts)
+        if ".core" not in name:
+            module = importlib.import_module(name.removesuffix(".__init__"))
+            defined = re.findall(r"(?m)^(?:def|class) ([^\W_]\w*)", file.read_text("utf-8"))
+            public = {
+                n for n in getattr(module, "__all__", defined) if callable(getattr(module, n))
+            }
+            assert public <= set(headings), file
 
 
 @pytest.mark.slow

@@ -68,6 +68,7 @@ def test_needs_no_network_and_logs_no_error(page):
 def test_mathematics_is_typeset(page):
     assert page.locator("article .math:not(:has(mjx-container))").all_text_contents() == []
     assert page.locator(browser.LATEX_ERRORS).all_text_contents() == []
+    assert page.locator("span.math [tabindex='0']").count() == 0  # Tab goes to links and sliders
     prose = page.locator("article.bd-article").evaluate(PROSE)
     assert re.findall(r".{0,30}(?:\$|\\[a-zA-Z]{2,}|:::).{0,30}", prose) == []
 
@@ -156,6 +157,23 @@ def test_the_search_finds_a_chapter(offline, site):
     with offline(site, "search") as search:
         search.goto(f"{search.url}?q=Galerkin")
         search.locator("#search-results a[href*='02-gaussian-model']").first.wait_for()
+        search.get_by_text("Search finished").wait_for()
+        assert search.errors == []
+
+
+def test_a_search_result_quotes_the_text_and_not_the_list_of_contents(offline, site):
+    html = (site / "book/03-collisions.html").read_text("utf-8")
+    with offline(site, "search") as search:
+        assert search.evaluate("html => Search.htmlToText(html)", html).count("Recap") == 1
+
+
+def test_the_list_of_contents_closes_when_a_phone_chooses_a_section(offline, site):
+    with offline(site, "book/03-collisions") as chapter:
+        chapter.set_viewport_size({"width": 375, "height": 800})
+        chapter.locator("button.secondary-toggle:visible").click()
+        chapter.locator("dialog[open] a", has_text="Recap").click()
+        assert chapter.url.endswith("#recap")
+        assert chapter.locator("dialog[open]").count() == 0
 
 
 def test_table_1_has_the_papers_digits(offline, site):
