@@ -75,9 +75,11 @@ def test_a_needle_is_found_in_the_plane():
 @pytest.mark.parametrize(
     "stray", [cg.Mixture([1e-2], [500.0]), 1e-4 * cg.gaussian_derivative(2, [-90.0])]
 )
-def test_a_faint_bump_outside_the_grid_is_refused_if_the_residual_is_fainter(stray):
+@pytest.mark.parametrize("scale", [1, 1e-200])
+def test_a_faint_bump_outside_the_grid_is_refused_if_the_residual_is_fainter(stray, scale):
+    problem = cg.Problem.from_solution(scale * TARGET.solution)
     with pytest.raises(ValueError, match="widen"):
-        residual.grid_norm(TARGET, cg.collision.pair(1e-2) + stray)
+        residual.grid_norm(problem, scale * (cg.collision.pair(1e-2) + stray))
 
 
 def test_colliding_neurons_are_summed_without_rounding():
@@ -89,6 +91,8 @@ def test_colliding_neurons_are_summed_without_rounding():
 
 def test_residual_of_the_solution_is_zero():
     assert residual.grid_norm(TARGET, TARGET.solution) == 0
+    near_the_edge = cg.Mixture([1.0], [9.0])
+    assert residual.grid_norm(cg.Problem.from_solution(near_the_edge), near_the_edge) == 0
 
 
 @pytest.mark.parametrize(

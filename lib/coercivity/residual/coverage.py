@@ -4,7 +4,6 @@ Samples cannot tell: a needle between them, a wave that aliases and a bump outsi
 leave them smooth. So these checks ask the state where it lives, and on what scale.
 """
 
-import jax
 import numpy as np
 from jaxtyping import Float
 from scipy import sparse
@@ -13,7 +12,8 @@ from coercivity.core.extent import marginal
 from coercivity.core.function import Function
 from coercivity.core.mesh import panels
 from coercivity.core.mixture import Mixture
-from coercivity.core.state import State
+from coercivity.core.regrouping import amplitudes_of, cancel_equal_neurons
+from coercivity.core.state import Atom, State, combine
 
 UNSEEN = 1e-4
 """The largest feature that may go unseen, relative to what the samples show."""
@@ -33,8 +33,10 @@ def check_no_needles(name: str, state: State, spacing: float) -> None:
 
 def check_covered(residual: State, axis: Float[np.ndarray, " n"], values: np.ndarray) -> None:
     """Refuse `values`, taken on the cube with this `axis`, if they miss part of the residual."""
-    spacing, peak = axis[1] - axis[0], np.abs(values).max()
-    largest = max(peak, *(np.abs(leaf).max() for leaf in jax.tree.leaves(residual))) or 1.0
+    if not (terms := cancel_equal_neurons(list(residual.terms))):
+        return
+    residual, spacing, peak = combine(terms), axis[1] - axis[0], np.abs(values).max()
+    largest = max(_amplitude(atom) for _, atom in terms) or 1.0  # keeps the squares in range
     residual, values, peak = residual / largest, values / largest, peak / largest
     marginals = [marginal(residual, k) for k in range(residual.dim)]
     rounding = ROUNDING * np.sqrt(marginals[0].mass.sum())
@@ -66,6 +68,12 @@ def check_covered(residual: State, axis: Float[np.ndarray, " n"], values: np.nda
 def on_grid(state: State, axes: list[np.ndarray]) -> np.ndarray:
     """The values on the tensor grid with these coordinates."""
     return np.asarray(state(np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)))
+
+
+def _amplitude(atom: Atom) -> float:
+    if isinstance(atom, Function):
+        return abs(float(atom.scale)) * max(np.abs(atom.resolved.sampled.values).max(), 1e-140)
+    return float(np.abs(amplitudes_of(atom)).max())
 
 
 def _interpolation(axis: np.ndarray, x: np.ndarray) -> sparse.csr_array:
