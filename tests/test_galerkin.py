@@ -23,15 +23,20 @@ def exact_gram(first, second):
     return mpmath.matrix([[entry(a, b) for b in second] for a in first])
 
 
+def distance_from_sech(weights, centers):
+    """The H1 distance by the trapezoidal rule."""
+    x = np.linspace(-80, 80, 3201)
+    offsets = np.subtract.outer(x, np.ravel(centers))
+    bumps = np.exp(-(offsets**2) / 4) / np.sqrt(4 * np.pi)
+    error = bumps @ np.asarray(weights) - 1 / np.cosh(x)
+    slope = -offsets / 2 * bumps @ np.asarray(weights) + np.tanh(x) / np.cosh(x)
+    return np.sqrt(np.trapezoid(error**2 + slope**2, x))
+
+
 def test_energy_gap_is_half_the_squared_error(sech):
-    rng, x = np.random.default_rng(0), np.linspace(-40, 40, 1601)
-    for weights, centers in rng.normal(scale=2, size=(5, 2, 3)):
-        offsets = np.subtract.outer(x, centers)
-        bumps = np.exp(-(offsets**2) / 4) / np.sqrt(4 * np.pi)
-        error = bumps @ weights - 1 / np.cosh(x)
-        slope = -offsets / 2 * bumps @ weights + np.tanh(x) / np.cosh(x)
+    for weights, centers in np.random.default_rng(0).normal(scale=2, size=(5, 2, 3)):
         gap = float(sech.energy(cg.Mixture(weights, centers))) - sech.minimum
-        assert gap == pytest.approx(np.trapezoid(error**2 + slope**2, x) / 2, rel=1e-10)
+        assert gap == pytest.approx(distance_from_sech(weights, centers) ** 2 / 2, rel=1e-10)
 
 
 def test_redundant_parameters_give_one_state():
@@ -111,7 +116,7 @@ def test_repeated_centers_change_nothing(dim):
     assert cg.distance(once.state, twice.state) < 1e-10 * problem.solution_norm
 
 
-@pytest.mark.parametrize("factor", [0, 1e-30, 1e30])
+@pytest.mark.parametrize("factor", [0, 1e-30, 1e30, 1e-280, 1e280])
 def test_projection_commutes_with_scaling_and_translation(factor):
     centers, sites = np.linspace(-1, 1, 7), np.array([-2.0, 0.4])
     plain = galerkin.project(cg.Problem.from_solution(cg.Mixture([1, 2], sites)), centers)
@@ -142,6 +147,69 @@ def test_a_crowded_pair_keeps_its_digits_in_any_dimension(dim):
     assert fit.error < cg.collision.state_error(h, dim)
     tight = galerkin.condition_number(cg.collision.pair(1e-9, dim).centers)
     assert tight == pytest.approx(4 * (dim + 4) / (dim + 6) * 1e18, rel=1e-5)
+
+
+@pytest.mark.parametrize("factor", [1e-200, 1e200])
+def test_loads_stay_in_range_in_high_dimension(factor):
+    u, centers = cg.gaussian_derivative((1,) + (0,) * 255), cg.collision.pair(1, 256).centers
+    plain, scaled = (galerkin.project(cg.Problem(c * u), centers) for c in (1, factor))
+    np.testing.assert_allclose(scaled.state.weights, factor * plain.state.weights, rtol=1e-12)
+
+
+@pytest.mark.parametrize("far", [[200], [-1e100, 90, 90.5, 1e6]])
+def test_distant_centers_do_not_disturb_a_crowded_group(far):
+    problem, near = cg.Problem.from_solution(cg.gaussian_derivative((2,))), [-1e-3, 0, 1e-3]
+    alone, fit = galerkin.project(problem, near), galerkin.project(problem, far + near)
+    assert fit.rank == len(far + near)
+    assert fit.error == pytest.approx(alone.error, rel=1e-6)
+    np.testing.assert_allclose(fit.state.weights[-3:], alone.state.weights, rtol=1e-8)
+
+
+@pytest.mark.parametrize("gap", [20, 40])
+def test_a_long_row_of_centers_matches_high_precision(gap):
+    centers = np.append([-1e-5, 1e-5, 3e-5, gap + 0.5], gap * np.arange(1, 8))[:, None]
+    sites, weights = np.array([[-1.0], [0.7], [gap + 1.0], [7.0 * gap - 2]]), [1, -2, 3, 1]
+    fit = galerkin.project(cg.Problem.from_solution(cg.Mixture(weights, sites)), centers)
+    with mpmath.workdps(80):
+        matrix = exact_gram(centers, centers)
+        best = mpmath.lu_solve(matrix, exact_gram(centers, sites) * mpmath.matrix(weights))
+        eigenvalues = mpmath.eigsy(matrix, eigvals_only=True)
+    np.testing.assert_allclose(fit.state.weights[:5], np.array(best, float).ravel()[:5], rtol=1e-3)
+    assert fit.condition == pytest.approx(float(max(eigenvalues) / min(eigenvalues)), rel=1e-3)
+
+
+def test_lengthening_a_fine_grid_loses_no_accuracy(sech):
+    short, long = (galerkin.project(sech, np.arange(-end, end, 0.55)) for end in (22, 55))
+    assert long.condition > 1e20
+    true = distance_from_sech(long.state.weights, long.state.centers)
+    assert true < short.error
+    assert long.error == pytest.approx(true, rel=1e-2)
+
+
+def test_a_fit_that_had_to_leave_out_directions_says_so():
+    problem = cg.Problem.from_solution(cg.gaussian_derivative((1, 0, 0, 0, 0)))
+    centers = 1e-9 * np.random.default_rng(3).normal(size=(6, 5))
+    with pytest.warns(cg.ConvergenceWarning, match="only 1 of its 6"):
+        assert not galerkin.project(problem, centers).converged
+
+
+@pytest.mark.parametrize(
+    ("p", "q"), [(0, 0), (1021, 1021), (0, 1021), (1021, 500), (-1070, -1070), (-1070, -100)]
+)
+def test_least_squares_works_at_every_scale(p, q):
+    design, target = np.array([[4.0, 4], [4, -4], [4, 2], [7, 7]]), np.array([7.0, 5, 6, 7])
+    solution = galerkin.least_squares(np.ldexp(design, p), np.ldexp(target, q))
+    expected = np.linalg.solve(design.T @ design, design.T @ target)
+    np.testing.assert_allclose(solution.weights, np.ldexp(expected, q - p), rtol=1e-12)
+    assert solution.condition == pytest.approx(np.linalg.cond(design.T @ design))
+
+
+def test_weights_outside_float64_are_refused():
+    for scale in (1e-300, 1e300):
+        with pytest.raises(ValueError, match="Rescale target"):
+            galerkin.least_squares(scale * np.eye(2), [1 / scale, 0])
+    with pytest.raises(ValueError, match="Rescale the source"):
+        galerkin.project(cg.Problem(1e306 * cg.gaussian_derivative(1)), [-1e-5, 1e-5])
 
 
 def test_bad_input_names_the_argument(sech):
