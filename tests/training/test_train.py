@@ -53,12 +53,36 @@ def test_collisions_reach_eight_digits_in_any_dimension(dim):
     assert fit.converged and cg.distance(fit.state, solution) <= 1e-8 * cg.norm(solution)
 
 
+@pytest.mark.parametrize("loss", ["energy", "L2"])
+def test_collisions_along_many_axes_reach_eight_digits(loss):
+    oblique = cg.Jet.from_derivatives([1, -2, 0.5, 3, 1], np.eye(5), np.arange(5))
+    solution = 1e30 * (oblique + cg.Mixture([2.0], np.ones((1, 5))))
+    fit = cg.train(cg.Problem.from_solution(solution), width=3, loss=loss, progress=False)
+    assert fit.converged and cg.distance(fit.state, solution) <= 1e-8 * cg.norm(solution)
+
+
 @pytest.mark.parametrize("places", [[[-95.0], [0.0], [90.0]], [[-500.0, 0.0], [0.0, 70.0]]])
 def test_distant_collisions_each_reach_eight_digits(places):
     along = np.eye(len(places[0]))[0]
     solution = sum(cg.gaussian_derivative(along, place) for place in places)
     fit = cg.train(cg.Problem.from_solution(solution), width=2 * len(places))
     assert fit.converged and cg.distance(fit.state, solution) <= 1e-8 * cg.norm(solution)
+
+
+def test_a_chain_of_collisions_too_long_for_one_chart_reaches_eight_digits():
+    places = 20.0 * np.arange(6)
+    solution = sum(cg.gaussian_derivative(1, place) for place in places)
+    start = cg.Mixture(np.repeat([1, -1], 6), np.append(places - 0.5, places + 0.5))
+    fit = cg.train(cg.Problem.from_solution(solution), start=start, progress=False)
+    assert fit.converged and cg.distance(fit.state, solution) <= 1e-8 * cg.norm(solution)
+
+
+def test_a_solution_whose_own_neurons_cancel_is_still_reached():
+    h = 2.0**-30
+    solution = cg.Mixture(np.array([1, -2, 1]) / h**2, [-h, 0, h])
+    fit = cg.train(cg.Problem.from_solution(solution), width=3, tol=1e-5)
+    true = cg.distance(fit.state, cg.gaussian_derivative(2))
+    assert fit.converged and fit.error == pytest.approx(true, rel=1e-3)
 
 
 def test_a_wide_penalized_run_finishes_near_the_global_minimum(collision):

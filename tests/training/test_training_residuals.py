@@ -8,6 +8,7 @@ import coercivity as cg
 from coercivity.core.training.atlas import atlas
 from coercivity.core.training.chart import Chart
 from coercivity.core.training.joint import Joint
+from coercivity.core.training.loads import Loads
 from coercivity.core.training.loss import Loss, traced_loss
 from coercivity.core.training.residual import Tangent
 from coercivity.core.training.start import moving_axes
@@ -57,6 +58,35 @@ def test_a_chart_sees_a_collision_that_the_gram_formula_cannot(dim, norm):
     assert squared(chart, v) ** 0.5 / cg.distance(v, problem.solution, norm) == pytest.approx(
         1, 1e-3
     )
+
+
+def test_a_chart_of_a_source_gives_the_squared_distance_up_to_one_constant():
+    rng = np.random.default_rng(0)
+    u = cg.Mixture([1.0], [[0.5, 0.0]], time=0.05).apply_operator(-1) + random_mixture(rng, 1, 2)
+    v, other = (0.3 * random_mixture(rng, 2, 2) for _ in range(2))
+    for norm in ("H1", "H2"):
+        chart = Chart(u, norm, np.vstack([v.centers, other.centers]), [0, 1])
+        expected = cg.distance(v, u, norm) ** 2 - cg.distance(other, u, norm) ** 2
+        assert squared(chart, v) - squared(chart, other) == pytest.approx(expected, rel=1e-8)
+
+
+def test_loads_and_their_gradients_agree_with_inner_products():
+    rng = np.random.default_rng(0)
+    jet = cg.Jet([1.0, -2.0, 0.5], [[0, 0, 0, 0], [2, 0, 1, 0], [1, 1, 1, 3]], rng.normal(size=4))
+    sharp = cg.Mixture([1.0, -3.0], rng.normal(size=(2, 4)), time=0.3)
+    u = jet + sharp.apply_operator(1) + sharp.apply_operator(-2)
+    centers = np.vstack([rng.normal(size=(2, 4)), np.full(4, 1e4)])
+    table, load = Loads(u, "H1")(centers), lambda x: np.asarray(cg.neuron_inner(x, u))
+    slopes = [(load(centers + e[None]) - load(centers - e[None])) / 2e-5 for e in 1e-5 * np.eye(4)]
+    np.testing.assert_allclose(table, np.column_stack([load(centers), *slopes]), atol=1e-10)
+
+
+def test_a_refined_tangent_sees_a_collision_that_the_gram_formula_cannot():
+    direction, h = np.array([1, 2, -2, 4, 0]) / 8, 2.0**-14
+    u, centers = cg.Jet.from_derivatives(direction, np.eye(5)), np.outer([-h, h], direction)
+    v = cg.Mixture([0.5 / h, -0.5 / h], centers)
+    refined = Tangent(u, "H1").refined(centers)
+    assert squared(refined, v) ** 0.5 / cg.distance(v, u) == pytest.approx(1, abs=0.02)
 
 
 @pytest.mark.parametrize(

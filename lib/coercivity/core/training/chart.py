@@ -45,28 +45,39 @@ class Chart(Residual):
         idle = dim - len(axes)
         symbol = 1 + squared[self.modes] + idle / 4
         roots = np.sqrt(symbol if exponent(norm) == 1 else symbol**2 + idle / 8)
-        self.scales = roots[:, None] * (8 * np.pi) ** (-idle / 4)
+        self.scales = roots * (8 * np.pi) ** (-idle / 4)
 
         shape = [order + 1 for order in self.orders]
         indices = np.zeros((math.prod(shape), dim), dtype=int)
         indices[:, axes] = np.indices(shape).reshape(len(axes), -1).T
-        coefficients = np.reshape(hermite_inner(solution, self.middle, indices, "L2"), shape)
+        # The H¹ products with A⁻¹f are the moments of f itself, which spares solving for u.
+        is_source = any(power < 0 for power, _ in solution.terms)
+        moments = hermite_inner(solution, self.middle, indices, "H1" if is_source else "L2")
+        coefficients = np.reshape(moments, shape)
         for rotation in self.rotations:
             coefficients = np.tensordot(coefficients, rotation, (0, 0))
-        self.target = roots * coefficients[self.modes]
+        self.target = roots * coefficients[self.modes] / (symbol if is_source else 1)
+        self._last: tuple[bytes, Features] | None = None
 
     def features(self, centers: Centers) -> Features:
+        # A checkpoint asks again for what the optimizer has just been given.
+        if self._last is None or self._last[0] != centers.tobytes():
+            self._last = centers.tobytes(), self._features(centers)
+        return self._last[1]
+
+    def _features(self, centers: Centers) -> Features:
+        """Built transposed, so that the long axis is the one that lies together in memory."""
         values, derivatives = [], []
         for axis, rotation, modes in zip(self.axes, self.rotations, self.modes, strict=True):
             offsets = centers[:, axis] - self.middle[axis]
             value, derivative = _neurons(offsets, len(rotation) - 1)
-            values.append((rotation.T @ value)[modes])
-            derivatives.append((rotation.T @ derivative)[modes])
-        slopes = np.zeros((len(self.target), *centers.shape))
+            values.append((value.T @ rotation).take(modes, axis=1))
+            derivatives.append((derivative.T @ rotation).take(modes, axis=1))
+        slopes, scales = np.zeros((*centers.shape, len(self.target))), self.scales[None]
         for i, axis in enumerate(self.axes):
             factors = [*values[:i], derivatives[i], *values[i + 1 :]]
-            slopes[:, :, axis] = math.prod(factors, start=self.scales)
-        return Features(math.prod(values, start=self.scales), slopes, self.target)
+            slopes[:, axis] = math.prod(factors, start=scales)
+        return Features(math.prod(values, start=scales).T, slopes.transpose(2, 0, 1), self.target)
 
 
 def affordable(centers: Centers, axes: list[int]) -> bool:

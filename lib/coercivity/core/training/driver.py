@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from coercivity.core import checks
+from coercivity.core.cancellation import without_cancellation
 from coercivity.core.fit import Fit
 from coercivity.core.mixture import Mixture
 from coercivity.core.problem import Problem, check_problem, check_scale
@@ -43,8 +44,9 @@ def train(
     The run stops when the true state error meets `tol`, whatever the loss is. One that cannot
     returns its last sound state with `converged=False`, and warns with the reason.
 
-    A collision is followed down to rounding if the centers move along at most three axes, in
-    groups that lie 30 or more apart and each span under about 80 (less in d = 2 and 3).
+    A collision is followed down to rounding in two cases. In the first, the centers move along at
+    most three axes, in groups that lie 30 or more apart and each span under about 80 (less in
+    d = 2 and 3). In the second, u or f is made of mixtures and jets, and P(d + 1) is at most 256.
     Otherwise it stops near a relative error of 1e-6; `solve` has no such limit.
 
     Args:
@@ -80,6 +82,7 @@ def train(
     check_problem(problem)
     width = _checked_width(problem, width, start)
     check_scale(problem)
+    problem = _summable(problem)
     method = Optimizer(optimizer, steps, learning_rate, time, penalized=penalty is not None)
     tol = None if tol is None else checks.positive("tol", tol)
     rng = np.random.default_rng(checks.integer("seed", seed, 0))
@@ -116,6 +119,13 @@ def train(
     assert best is not None
     fit = judge(best, method, tol)
     return fit if tol is None and best.ending != "diverged" else fit.warn_unless_converged()
+
+
+def _summable(problem: Problem) -> Problem:
+    """The same problem, with jets for any neurons of its own that cancel beyond float64."""
+    if not any(isinstance(atom, Mixture) for _, atom in problem.solution.terms):
+        return problem
+    return Problem(without_cancellation("The solution", problem.solution))
 
 
 def _improves(run: Run, best: Run) -> bool:

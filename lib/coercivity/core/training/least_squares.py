@@ -112,6 +112,7 @@ def eliminate(
     _, width, dim = slopes.shape
     if rounding is None:
         rounding = float(np.finfo(design.dtype).eps)
+    design, slopes, target = _shortened(design, slopes, target)
     ridge = rounding * np.linalg.norm(design, axis=0).max() or 1.0
     # The ridge takes P more rows. Once the signs are known, the penalty takes one.
     design, slopes, target = (_padded(part, width + 1) for part in (design, slopes, target))
@@ -141,6 +142,19 @@ def project_out(
     weights = np.linalg.solve(along[:, :width], along[:, -1])
     jacobian = across[:, width:-1] * np.repeat(weights, dim)[None]
     return Elimination(weights, -across[:, -1], jacobian)
+
+
+def _shortened(
+    design: np.ndarray, slopes: np.ndarray, target: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The same problem in fewer rows. Blocks that fit in cache factor twice as fast as a whole."""
+    rows, width, dim = slopes.shape
+    blocks = rows // max(1024, 8 * width * (dim + 1))
+    if blocks < 4:
+        return design, slopes, target
+    columns = np.column_stack([design, slopes.reshape(rows, width * dim), target])
+    short = np.vstack([np.linalg.qr(block, mode="r") for block in np.array_split(columns, blocks)])
+    return short[:, :width], short[:, width:-1].reshape(-1, width, dim), short[:, -1]
 
 
 def _padded(array: np.ndarray, rows: int) -> np.ndarray:

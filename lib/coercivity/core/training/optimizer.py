@@ -79,13 +79,17 @@ class Optimizer:
             run.final_time = self.time or _DEFAULT_DURATION / _curvature(run, 1.0)
         else:
             run.centers = _parted(run.centers, axes[0])
+        finer = None
         while run.ending is None:
-            before, run.residual = run.step, run.loss.residual(run.centers, axes)
+            before, run.residual = run.step, finer or run.loss.residual(run.centers, axes)
             METHODS[self.name](run.residual, run.weights, run.centers, run)
             if run.ending is None and run.time >= run.final_time:
                 run.ending = "time"
             elif run.ending is None and (run.step == before or not run.outgrown):
-                run.ending = "stalled"
+                run.checkpoint()
+                finer = run.residual.refined(run.centers)
+                if finer is None or not run.is_limited_by(run.residual.rounding):
+                    run.ending = run.ending or "stalled"
 
 
 def _curvature(run: Run, weight_unit: float) -> float:

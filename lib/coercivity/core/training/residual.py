@@ -7,17 +7,22 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
+from flint import arb_mat, ctx
 from jaxtyping import Float
-from numpy.polynomial import Polynomial
 
-from coercivity.core import distances, heat
+from coercivity.core import distances
+from coercivity.core.arrays import EPS
 from coercivity.core.mixture import Mixture
-from coercivity.core.products import exponent, hermite_inner
+from coercivity.core.products import exponent
+from coercivity.core.radial import balls, radial_derivatives
 from coercivity.core.state import State
 from coercivity.core.training.least_squares import Linearization
+from coercivity.core.training.loads import Loads
 
 Weights = Float[np.ndarray, " P"]
 Centers = Float[np.ndarray, "P d"]
+
+MAX_PRECISE_PARAMETERS = 256
 
 
 class Features(NamedTuple):
@@ -36,7 +41,7 @@ class Residual(ABC):
         box: The corners of the region where the coordinates hold, for all centers or for each.
     """
 
-    rounding = float(np.finfo(float).eps)
+    rounding = EPS
     box: tuple[np.ndarray, np.ndarray] = (np.array([-np.inf]), np.array([np.inf]))
 
     @abstractmethod
@@ -55,6 +60,10 @@ class Residual(ABC):
         """Add a row for whatever the coordinates miss, if that varies with the parameters."""
         return linear
 
+    def refined(self, centers: Centers) -> "Residual | None":
+        """Slower coordinates with less rounding, if there are any."""
+        return None
+
 
 class Collocation(Residual):
     """The values (Av − f)(p_i)/√n at n points."""
@@ -64,7 +73,7 @@ class Collocation(Residual):
 
     def features(self, centers: Centers) -> Features:
         offsets = self.points[:, None] - centers[None]
-        value, slope = _radial_derivatives(offsets, time=1.0, power=1, count=2)
+        value, slope = radial_derivatives(offsets, time=1.0, power=1, count=2)
         root = np.sqrt(len(self.points))
         return Features(value / root, -2 * slope[..., None] * offsets / root, self.values / root)
 
@@ -73,25 +82,25 @@ class Tangent(Residual):
     """Orthonormal coordinates for the span of the neurons and of their first derivatives.
 
     They exist for any centers in any dimension. But they come from a Gram matrix, which halves
-    the digits, so a collision stops near a relative error of 1e-6.
+    the digits, so a collision stalls near a relative error of 1e-6 until they are `refined`.
     """
 
     rounding = 1e-8
 
     def __init__(self, solution: State, norm: str) -> None:
         self.solution, self.norm, self.size = solution, norm, distances.norm(solution, norm)
+        self.loads = Loads(solution, norm)
 
     def features(self, centers: Centers) -> Features:
-        width, dim = centers.shape
-        eigenvalues, vectors = np.linalg.eigh(self._gram(centers))
-        kept = eigenvalues > 1e-15 * eigenvalues[-1]
-        roots, vectors = np.sqrt(eigenvalues[kept]), vectors[:, kept]
-        # ψ_0 is a multiple of G, and ψ_(e_k) twice that multiple of −∂_k G.
-        indices = np.vstack([np.zeros(dim, int), np.eye(dim, dtype=int)])
-        factors = (8 * np.pi) ** (-dim / 4) * np.append(1, np.full(dim, 0.5))
-        loads = [factors * hermite_inner(self.solution, x, indices, self.norm) for x in centers]
-        columns = (roots[:, None] * vectors.T).reshape(-1, width, dim + 1)
-        return Features(columns[..., 0], columns[..., 1:], np.ravel(loads) @ vectors / roots)
+        columns, target = _square_root(self._gram(centers), self.loads(centers).ravel())
+        columns = columns.reshape(len(target), len(centers), -1)
+        return Features(columns[..., 0], columns[..., 1:], target)
+
+    def refined(self, centers: Centers) -> Residual | None:
+        is_small = centers.size + len(centers) <= MAX_PRECISE_PARAMETERS
+        if self.rounding == Tangent.rounding and is_small and self.loads.is_closed:
+            return _PreciseTangent(self.solution, self.norm)
+        return None
 
     def complete(
         self, linear: Linearization, features: Features, weights: Weights, centers: Centers
@@ -108,25 +117,43 @@ class Tangent(Residual):
         """Inner products of G(· − x_j) and of its derivatives in x_j, from one radial kernel."""
         width, dim = centers.shape
         z = centers[:, None] - centers[None]
-        value, slope, bend = _radial_derivatives(z, time=2.0, power=exponent(self.norm), count=3)
-        blocks = np.empty((width, width, dim + 1, dim + 1))
+        value, slope, bend = radial_derivatives(z, time=2.0, power=exponent(self.norm), count=3)
+        blocks = np.empty((width, width, dim + 1, dim + 1), centers.dtype)
         blocks[..., 0, 0] = value
         blocks[..., 1:, 0] = 2 * slope[..., None] * z
         blocks[..., 0, 1:] = -blocks[..., 1:, 0]
         blocks[..., 1:, 1:] = -4 * bend[..., None, None] * z[..., :, None] * z[..., None, :]
-        blocks[..., 1:, 1:] -= 2 * slope[..., None, None] * np.eye(dim)
+        diagonal = np.arange(1, dim + 1)
+        blocks[..., diagonal, diagonal] -= 2 * slope[..., None]
         return blocks.transpose(0, 2, 1, 3).reshape(width * (dim + 1), -1)
 
 
-def _radial_derivatives(
-    offsets: Float[np.ndarray, "n P d"], *, time: float, power: int, count: int
-) -> list[Float[np.ndarray, "n P"]]:
-    """A^power G_time as a function of s = |offset|², and its first derivatives in s."""
-    squared, dim = (offsets**2).sum(axis=-1), offsets.shape[-1]
-    gaussian = heat.kernel(squared, time, 0, dim)
-    z = np.maximum(-squared / (4 * time), -1e4)  # beyond, the Gaussian is zero anyway
-    polynomial, derivatives = Polynomial(heat.radial_polynomial(power, time, dim)), []
-    for _ in range(count):
-        derivatives.append(polynomial(z) * gaussian)
-        polynomial = (polynomial + polynomial.deriv()) / (-4 * time)
-    return derivatives
+class _PreciseTangent(Tangent):
+    """The same coordinates to full accuracy, from a Gram matrix with twice the digits.
+
+    In the eigenbasis of its float64 rounding, the rows that cancel come out small. Each can then
+    be rounded on its own scale.
+    """
+
+    rounding = 8 * EPS
+
+    def features(self, centers: Centers) -> Features:
+        basis = np.linalg.eigh(self._gram(centers))[1]
+        with ctx.workprec(128):
+            exact, rotation = balls(centers), arb_mat(basis.tolist())
+            rows = arb_mat([*self._gram(exact).tolist(), self.loads(exact).ravel().tolist()])
+            rotated = np.array((rows * rotation).tolist())
+            gram = np.array((rotation.transpose() * arb_mat(rotated[:-1].tolist())).tolist(), float)
+        scales = np.sqrt(np.maximum(gram.diagonal(), 1e-15 * gram.max()))
+        loads = rotated[-1].astype(float)
+        columns, target = _square_root(gram / np.outer(scales, scales), loads / scales)
+        columns = (columns @ (basis * scales).T).reshape(len(target), len(centers), -1)
+        return Features(columns[..., 0], columns[..., 1:], target)
+
+
+def _square_root(gram: np.ndarray, loads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Φ and b with ΦᵀΦ = `gram` and Φᵀb = `loads`, less the directions lost to rounding."""
+    eigenvalues, vectors = np.linalg.eigh(gram)
+    kept = eigenvalues > 1e-15 * eigenvalues[-1]
+    roots, vectors = np.sqrt(eigenvalues[kept]), vectors[:, kept]
+    return roots[:, None] * vectors.T, loads @ vectors / roots

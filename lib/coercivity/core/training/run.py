@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from coercivity.core.arrays import EPS
 from coercivity.core.fit import History
 from coercivity.core.mixture import Mixture
 from coercivity.core.products import gram
@@ -25,6 +26,7 @@ class Run:
         goal: The state error at which to stop, or None.
         steps: The largest number of steps.
         advance: Called with the number of steps just taken, to show progress.
+        axis: What spaces the checkpoints: "step", or "time" for a flow.
     """
 
     def __init__(
@@ -83,6 +85,16 @@ class Run:
             self.ending = "tolerance" if error <= self.goal else self.ending
         self.checkpoints.append((self.position, state, error))
 
+    def is_limited_by(self, rounding: float) -> bool:
+        """Whether the weights amplify this relative rounding to a part of the error that counts."""
+        relative = self.checkpoints[-1][2] / (self.loss.problem.solution_norm or 1.0)
+        return self.growth * rounding > 1e-3 * relative
+
+    @property
+    def growth(self) -> float:
+        """Σ|w_j|, in units of one neuron as large as the solution."""
+        return float(np.abs(self.weights).sum() / self.loss.weight_scale)
+
     @property
     def final_loss(self) -> float:
         return self.loss.value(*self.checkpoints[-1][1:])
@@ -106,12 +118,11 @@ class Run:
 
 
 def _separation(centers: Centers) -> float:
-    from scipy.spatial import KDTree
-
-    return float(KDTree(centers).query(centers, k=2)[0][:, 1].min())
+    first, second = np.triu_indices(len(centers), 1)
+    return float(np.hypot.reduce(np.abs(centers[first] - centers[second]), 1).min(initial=np.inf))
 
 
 def _condition(centers: Centers) -> float:
     """The condition number of the Gram matrix, capped where float64 stops resolving it."""
     eigenvalues = np.linalg.eigvalsh(gram(centers, "H1"))
-    return float(1 / max(eigenvalues[0] / eigenvalues[-1], np.finfo(float).eps))
+    return float(1 / max(eigenvalues[0] / eigenvalues[-1], EPS))

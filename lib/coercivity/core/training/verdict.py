@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from coercivity.core.arrays import EPS
 from coercivity.core.fit import Fit
 from coercivity.core.training.optimizer import Optimizer
 from coercivity.core.training.residual import Tangent
@@ -57,7 +58,6 @@ def _advice(run: Run, optimizer: Optimizer, relative: float) -> str:
     """The likeliest cause of a miss, and the argument to change."""
     loss = run.loss
     relative_loss = math.sqrt(2 * run.final_loss / loss.scale)
-    growth = np.abs(run.weights).sum() / loss.weight_scale
     if run.ending == "diverged":
         return "Lower the learning rate."
     if loss.name == "collocation" and relative_loss < 0.01 * relative:
@@ -74,11 +74,11 @@ def _advice(run: Run, optimizer: Optimizer, relative: float) -> str:
     if loss.penalty:
         return "Raise steps." if unfinished else "The penalty biases the state: lower it."
     escape = f"The weights have escaped to {np.abs(run.weights).max():.0e}"
-    if isinstance(run.residual, Tangent) and relative < 1e-4:
+    if run.residual and run.residual.rounding == Tangent.rounding and relative < 1e-4:
         return "Centers that span so large a region or so many axes allow no more. Use cg.solve."
-    if growth * np.finfo(float).eps > 1e-3 * relative:
+    if run.is_limited_by(EPS):
         return f"{escape}, where rounding limits the error. Use cg.solve."
-    if growth > 1e3:
+    if run.growth > 1e3:
         return f"{escape}, as neurons collide. Raise width, or use cg.solve."
     if unfinished:
         halfway = next(error for step, _, error in run.checkpoints if step >= run.step // 2)
