@@ -58,6 +58,33 @@ def test_neurons_that_cancel_exactly_leave_nothing():
     assert cg.norm(cg.renormalize(cg.Mixture([1e9, -1e9], [2.0, 2.0])).state) == 0
 
 
+@pytest.mark.parametrize(("dim", "scale"), [(1, 1e-200), (1, 1.0), (2, 1e200), (12, 1.0)])
+def test_the_change_of_many_overlapping_clusters_is_their_distance(dim, scale):
+    rng = np.random.default_rng(dim)
+    places = 1.5 * np.outer(np.arange(5), np.eye(dim)[0])
+    steps = 1e-2 * rng.uniform(0.5, 1, (5, dim))
+    weights = scale * rng.uniform(20, 50, 5)
+    v = cg.Mixture([*weights, *-weights], np.vstack([places + steps, places - steps]))
+    state, _, clusters, error = cg.renormalize(v)
+    assert clusters == [[j, j + 5] for j in range(5)]
+    assert error / cg.distance(v, state) == pytest.approx(1, abs=1e-6)
+
+
+def test_clusters_are_found_whatever_their_depth_size_and_place():
+    deep = stencil([1, -4, 6, -4, 1], range(5), 2.0**-40, 4, 0.0, [1.0])
+    v = deep + cg.Mixture([1e-250, -1e-250, 1e250], [9, 9.01, 1e200])
+    found = cg.renormalize(v)
+    assert found.clusters == [[0, 1, 2, 3, 4], [5, 6]]
+    assert cg.distance(found.jets[0], cg.gaussian_derivative(4)) < 1e-10
+
+
+def test_a_wide_group_in_the_plane_keeps_its_state():
+    x, y = np.meshgrid(*[0.5 * np.arange(-1, 2)] * 2)
+    v = cg.Mixture(np.outer([1, -2, 1], [1, -2, 1]).ravel(), np.c_[x.ravel(), y.ravel()])
+    found = cg.renormalize(v, cancellation=2)
+    assert len(found.jets) == 1 and cg.distance(found.state, v) <= 0.01 * cg.norm(v)
+
+
 def test_bad_input_is_refused():
     with pytest.raises(TypeError, match="mixture must be a Mixture"):
         cg.renormalize(cg.gaussian_derivative(1))

@@ -47,7 +47,7 @@ def realize(state: State, h: float | None = None) -> Mixture:
             warnings.warn(
                 f"Float64 weights cannot hold this jet of order {atom.order}: the best h, "
                 f"{half_width:.2g}, leaves a relative error of about {error:.1g}. Keep the jet, "
-                "or lower its order.",
+                "lower its order, or fit a mixture to it with cg.train.",
                 RuntimeWarning,
                 stacklevel=2,
             )

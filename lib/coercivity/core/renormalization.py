@@ -4,29 +4,33 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import pdist
 
 from coercivity.core import checks, hermite
+from coercivity.core.clustering import cancelling_groups
 from coercivity.core.distances import distance, norm
 from coercivity.core.jet import Jet
 from coercivity.core.mixture import Mixture
 from coercivity.core.precise import expand
-from coercivity.core.products import hermite_inner
-from coercivity.core.state import State, Term, combine
+from coercivity.core.products import atom_inner, hermite_inner
+from coercivity.core.state import Combination, State, Term
 
 MAX_WIDTH = 2048
 MAX_RECENTERED = 6000
+MAX_REMAINDER = 1000
 
 
 class Renormalized(NamedTuple):
     """A mixture with each cluster of cancelling neurons replaced by a jet.
 
+    This is not a `Fit`, because renormalizing solves nothing. It sees no problem and no tolerance,
+    and its `error` is the change that it made, where a fit's is the distance to the solution. That
+    distance is `problem.error(found.state)`.
+
     Attributes:
         state: The jets plus the neurons that belong to no cluster; `realize` goes back.
         jets: One jet for each cluster: its center and its bounded coefficients.
         clusters: The positions in the mixture of each cluster's neurons.
-        error: The H¹ distance between `state` and the mixture.
+        error: The H¹ distance between `state` and the mixture, to about 1e-15 of the jets' norms.
     """
 
     state: State
@@ -53,35 +57,15 @@ def renormalize(mixture: Mixture, *, cancellation: float = 10.0) -> Renormalized
         raise ValueError(f"mixture must have time=1, as M_P does, but has time={mixture.time}.")
     if checks.number("cancellation", cancellation) <= 1:
         raise ValueError(f"cancellation must be above 1, but is {cancellation}.")
-    clusters = sorted(_clusters(mixture, cancellation))
-    jets = [_limit(mixture.select(members)) for members in clusters]
+    clusters = cancelling_groups(mixture, cancellation)
+    if not clusters:
+        return Renormalized(mixture, [], [], 0.0)
+    groups = [mixture.select(members) for members in clusters]
+    jets = [_limit(group) for group in groups]
     others = sorted(set(range(mixture.width)).difference(*clusters))
     atoms = [*jets, mixture.select(others)] if others else jets
-    state = combine([Term(0, atom) for atom in atoms])
-    return Renormalized(state, jets, clusters, distance(mixture, state))
-
-
-def _clusters(mixture: Mixture, cancellation: float) -> list[list[int]]:
-    """Walk down the single-linkage tree, and stop where a split would undo a cancellation."""
-    if mixture.width == 1:
-        return []
-    neuron = norm(Mixture([1.0], np.zeros((1, mixture.dim))))
-    tree = hierarchy.to_tree(hierarchy.linkage(pdist(np.asarray(mixture.centers)), "single"))
-    clusters, pending = [], [(tree, norm(mixture))]
-    while pending:
-        node, size = pending.pop()
-        members = sorted(node.pre_order())
-        if (
-            node.is_leaf()
-            or neuron * np.abs(np.asarray(mixture.weights)[members]).sum() <= cancellation * size
-        ):
-            continue
-        sides = [(side, norm(mixture.select(side.pre_order()))) for side in (node.left, node.right)]
-        if sides[0][1] + sides[1][1] > cancellation * size:
-            clusters.append(members)
-        else:
-            pending += sides
-    return clusters
+    state = atoms[0] if len(atoms) == 1 else Combination(tuple(Term(0, atom) for atom in atoms))
+    return Renormalized(state, jets, clusters, _change(groups, jets) or distance(mixture, state))
 
 
 def _limit(cluster: Mixture) -> Jet:
@@ -89,21 +73,26 @@ def _limit(cluster: Mixture) -> Jet:
 
     In general position they span the jets of the least order L with C(L + d, d) ≥ k; on a line
     they reach order k - 1. Between the two, the order rises until what is left over is no larger
-    than the O(h) that the collision will remove.
+    than the O(h) that the collision will remove, or than 1% for a group too wide to be colliding.
     """
     weights, centers = np.abs(cluster.weights), np.asarray(cluster.centers)
     center = np.average(centers, axis=0, weights=weights)
     spread, size = np.linalg.norm(centers - center, axis=1).max(), norm(cluster)
     if size == 0:
         return Jet([0.0], np.zeros((1, cluster.dim)), center)
-    bits = 80 + math.ceil(math.log2(weights.sum()) - math.log2(size))
     distinct = min(len(np.unique(centers, axis=0)), hermite.MAX_ORDER + 1)
     lowest = next(n for n in range(distinct) if math.comb(n + cluster.dim, n) >= distinct)
+    allowed = size * (max(2 * spread, 1e-12) if spread < 0.15 else 0.01)
     for order in range(lowest, distinct):
-        jet = _recentered(cluster, center, order, spread, max(bits, 80))
-        if distance(cluster, jet) <= min(max(2 * spread, 1e-12), 0.3) * size:
+        jet = _recentered(cluster, center, order, spread, _bits(cluster, size))
+        if order == distinct - 1 or distance(cluster, jet) <= allowed:
             break
     return jet
+
+
+def _bits(cluster: Mixture, size: float) -> int:
+    """A precision in which the cluster's neurons can be summed to a state of this size."""
+    return 80 + max(0, math.ceil(math.log2(np.abs(cluster.weights).sum()) - math.log2(size)))
 
 
 def _recentered(cluster: Mixture, center: np.ndarray, order: int, spread: float, bits: int) -> Jet:
@@ -125,3 +114,42 @@ def _recentered(cluster: Mixture, center: np.ndarray, order: int, spread: float,
     step = np.linalg.lstsq(np.transpose(slopes), -expand(cluster, center, beyond, bits))[0]
     # A longer step means that the top order is missing, and so says nothing about the center.
     return truncation(center + step) if np.linalg.norm(step) <= 2 * spread else jet
+
+
+def _change(clusters: list[Mixture], jets: list[Jet]) -> float | None:
+    """‖Σ (cluster − jet)‖ in time linear in their number, or None where `distance` is needed."""
+    remainders = list(filter(None, map(_remainder, clusters, jets)))
+    if len(remainders) < len(jets):
+        return None
+    unit = max(float(np.abs(part.coefficients).max()) for part in remainders)
+    if unit < 1e-300:
+        return None
+    remainders = [part._scaled(1 / unit) for part in remainders]
+    centers = np.array([part.center for part in remainders])
+    reaches = 2 * np.sqrt([part.order for part in remainders]) + 4
+    own = cross = 0.0
+    for i, part in enumerate(remainders):
+        gaps, image = np.abs(centers[:i] - centers[i][None]).max(axis=1), part.operated(1)
+        near = np.flatnonzero(gaps < reaches[:i] + reaches[i])
+        own += float(atom_inner(part, image, 0))
+        cross += 2 * sum(float(atom_inner(remainders[j], image, 0)) for j in near)
+    return unit * math.sqrt(own + cross) if own + cross > 1e-4 * own else None
+
+
+def _remainder(cluster: Mixture, jet: Jet) -> Jet | None:
+    """The rest of the cluster's Hermite series, which has nothing left to cancel; None if long.
+
+    A neuron at distance s puts at most (s/2)^n / √n! of its norm into the terms of degree n.
+    """
+    center, size = np.asarray(jet.center), float(np.abs(jet.coefficients).max())
+    spread = max(math.dist(x, center) for x in cluster.centers.tolist())
+    if not size or not spread:
+        return None
+    bits, order = _bits(cluster, size), jet.order + 2
+    while math.comb(order + cluster.dim, order) <= MAX_REMAINDER:
+        bound = order * math.log(spread / 2) - math.lgamma(order + 1) / 2
+        if order > spread * spread and bound < (27 - bits) * math.log(2):
+            indices = hermite.multi_indices(order, cluster.dim)[len(jet.indices) :]
+            return Jet(expand(cluster, center, indices, bits + 53), indices, center)
+        order += 1
+    return None
