@@ -1,5 +1,6 @@
 """The checks that problem sets run on a student's answers. Imports only NumPy."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,9 @@ def that(condition: ArrayLike, message: str) -> None:
     >>> that([1 < 2, 2 < 3], "The errors must increase.")
     """
     entries = np.asarray(condition)
-    if entries.size == 0 or not entries.all():
+    if isinstance(condition, Iterator):  # which would count as true, whatever it yields
+        entries = np.array(list(condition))
+    if entries.size == 0 or not entries.all() or (entries != entries).any():
         raise CheckFailed(message)
 
 
@@ -43,7 +46,7 @@ def close(
     values = _numbers(got, target.shape, message)
     difference = np.max(np.abs(values - target), initial=0.0)
     allowed = atol + rtol * np.max(np.abs(target), initial=0.0)
-    if difference > allowed:
+    if not difference <= allowed:  # a tolerance computed from the answer may be NaN
         raise CheckFailed(
             message,
             f"Got      {_brief(values)}\nExpected {_brief(target)}\n"
@@ -57,7 +60,7 @@ def slope(x: ArrayLike, y: Any, expected: float, message: str, tol: float = 0.1)
     >>> slope([1, 2, 4], [3, 12, 48], 2, "The error is of second order.")
     """
     values = _numbers(y, np.shape(x), message)
-    if (values <= 0).any():
+    if np.iscomplexobj(values) or (values <= 0).any():
         raise CheckFailed(message, f"A rate needs positive values; got {_brief(values)}.")
     fitted = np.polyfit(np.log(x), np.log(values), 1)[0]
     if not abs(fitted - expected) <= tol:

@@ -60,3 +60,17 @@ def test_slope_tells_one_order_from_the_next():
         check.slope(h, 7 * h, 2, "lesson")
     with pytest.raises(check.CheckFailed, match="positive"):
         check.slope(h, 0 * h, 2, "lesson")
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        lambda: check.that(np.nan, "No."),
+        lambda: check.that((x > 1 for x in [1, 2]), "No."),
+        lambda: check.close(5, 1, "No.", atol=np.nan),
+        lambda: check.slope([1, 2], [1j, 2j], 1, "No."),
+    ],
+)
+def test_nothing_passes_only_because_it_cannot_be_compared(wrong):
+    with pytest.raises(check.CheckFailed, match="No"):
+        wrong()

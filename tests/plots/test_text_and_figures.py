@@ -30,7 +30,7 @@ def test_a_quoted_number_must_agree_to_its_last_digit(text, right, wrong):
         plots.quoted(text, wrong)
 
 
-@pytest.mark.parametrize("text", ["", "half", "%", "1/2"])
+@pytest.mark.parametrize("text", ["", "half", "%", "1/2", "0,5", "0,500"])
 def test_only_numbers_can_be_quoted(text):
     with pytest.raises(ValueError, match="must be a number"):
         plots.quoted(text, 0.5)
@@ -86,3 +86,29 @@ def test_no_label_crosses_a_cut_between_panels(count):
 def test_four_panels_are_refused():
     with pytest.raises(ValueError, match="second figure"):
         plots.panels(4)
+
+
+def test_a_column_of_shape_n_by_1_is_a_list_of_numbers():
+    column = np.array([[1 / 3], [2.0]], dtype=np.float32)
+    assert plots.table({8: column}, ".2f").text == plots.table(
+        {"8": ["0.33", "2.00"]}
+    ).text.replace(":--", "--:")
+    assert plots.Slider(column).names == ["0.333", "2"]
+    plots.quoted("0.33", column[0])
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        (lambda: plots.panels(1.5), "panels"),
+        (lambda: plots.shades(plots.STATE, -1), "count"),
+        (lambda: plots.reference_slope(Figure().add_subplot(), [1], [1], np.nan), "slope"),
+        (lambda: plots.reference_slope(Figure().add_subplot(), [1], [1], 1, shift=0), "shift"),
+        (lambda: plots.table([[1, 2]]), "columns"),
+        (lambda: plots.table({"name": "text"}), "'name'"),
+        (lambda: plots.quoted(0.5, 0.5), "text"),
+    ],
+)
+def test_bad_input_is_refused_by_name(call, name):
+    with pytest.raises((TypeError, ValueError), match=name):
+        call()

@@ -5,6 +5,7 @@ import re
 
 import jax
 import jax.numpy as jnp
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from PIL import Image
@@ -47,6 +48,12 @@ def test_a_failing_first_frame_raises(monkeypatch, static):
         plots.explore(lambda ax, h: 1 / h, h=[1, 0])
 
 
+def test_drawing_with_pyplot_is_refused_instead_of_showing_empty_axes():
+    with pytest.raises(ValueError, match=r"ax\.plot"):
+        plots.explore(lambda ax, h: plt.plot([0, h]), h=(1, 2, 3))
+    assert plt.get_fignums() == []
+
+
 def test_a_failing_move_is_shown_to_the_reader():
     slider, readout, view = plots.explore(lambda ax, h: 1 / h, h=[0, 1]).children
     with pytest.raises(ZeroDivisionError):
@@ -80,6 +87,7 @@ def test_a_slider_starts_at_the_nearest_value_and_can_name_its_values():
     [
         (3, None, "list, range or array"),
         ("abc", None, "list, range or array"),
+        ((0, 1, 0.1), None, "min, max, step"),
         ([1], None, "at least two"),
         ([1.0, np.nan], None, "NaN"),
         ([1.0001, 1.0002], None, "widen format"),

@@ -11,6 +11,7 @@ from matplotlib.cbook import normalize_kwargs
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from coercivity.core import checks
 from coercivity.plots.style import GUIDE
 
 INCHES = {1: (5.0, 3.3), 2: (7.8, 3.2), 3: (11.7, 3.2)}
@@ -22,6 +23,7 @@ class PanelFigure(Figure):
 
     def add_panels(self, count: int, **axes_options: Any) -> list[Axes]:
         """Size the figure for `count` panels and return their axes."""
+        count = checks.integer("panels", count)
         if count not in INCHES:
             raise ValueError(f"panels must be 1, 2 or 3, got {count!r}; use a second figure.")
         self.set_size_inches(INCHES[count])
@@ -58,7 +60,7 @@ def panels(count: int = 1, **axes_options: Any) -> Any:
     except Exception:
         plt.close(figure)
         raise
-    return axes[0] if count == 1 else axes
+    return axes[0] if len(axes) == 1 else axes
 
 
 def reference_slope(
@@ -75,6 +77,7 @@ def reference_slope(
 
     Only C is fitted. The line lies a factor `shift` above the data, or below if `shift` < 1.
     """
+    slope, shift = checks.number("slope", slope), checks.positive("shift", shift)
     xs, ys = np.ravel(x).astype(float), np.ravel(y).astype(float)
     if xs.shape != ys.shape:
         raise ValueError(f"x and y must have the same length, got {xs.size} and {ys.size}.")

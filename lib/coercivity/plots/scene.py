@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -47,7 +48,11 @@ class Scene:
         """Return the picture for these slider values, and the text that `draw` returned."""
         for panel in self._panels:
             panel.empty()
+        figures = plt.get_fignums()
         readout = self.draw(*self.axes, **values)
+        if stray := set(plt.get_fignums()).difference(figures):
+            plt.close(stray.pop())
+            raise ValueError("draw made a figure of its own; call ax.plot(...), not plt.plot(...).")
         if len(self.figure.axes) != self._axes_count:
             raise ValueError("draw added axes (a colorbar or a twin); add them once, in backdrop.")
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from coercivity.plots.text import plain
+
 
 class Slider:
     """A slider over `values`, which are numbers or strings.
@@ -27,12 +29,17 @@ class Slider:
         start: Any = None,
         format: str = ".3g",
     ) -> None:
-        if isinstance(values, str) or not isinstance(values, Iterable):
+        if isinstance(values, str) or not np.iterable(values):
             raise TypeError(f"values must be a list, range or array, got {values!r}.")
+        if _is_min_max_step(values):
+            raise ValueError(
+                f"values must be the slider's own values, and {values} looks like (min, max, "
+                "step); pass np.arange(min, max, step), or a list."
+            )
         if isinstance(values, Mapping):
             keys, self.values = list(values), list(values.values())
         else:
-            keys = self.values = [_plain(value) for value in values]
+            keys = self.values = [plain(value) for value in values]
         if len(keys) < 2:
             raise ValueError(f"A slider needs at least two values, got {len(keys)}.")
         if any(isinstance(key, float) and np.isnan(key) for key in keys):
@@ -42,8 +49,8 @@ class Slider:
             raise ValueError(
                 f"values must differ as shown, got {self.names}; drop repeats or widen format."
             )
-        self.label = label
-        self.start = len(keys) // 2 if start is None else _position(_plain(start), keys)
+        self.label = None if label is None else str(label)
+        self.start = len(keys) // 2 if start is None else _position(plain(start), keys)
 
 
 def values_at(sliders: Mapping[str, Slider], positions: Iterable[int]) -> dict[str, Any]:
@@ -51,9 +58,12 @@ def values_at(sliders: Mapping[str, Slider], positions: Iterable[int]) -> dict[s
     return {name: s.values[i] for (name, s), i in zip(sliders.items(), positions, strict=True)}
 
 
-def _plain(value: Any) -> Any:
-    """Turn a NumPy or JAX scalar into Python's, so that jitted code sees one type."""
-    return value.item() if getattr(value, "shape", None) == () else value
+def _is_min_max_step(values: Any) -> bool:
+    """Whether the values are a range as ipywidgets' `interact` takes it."""
+    match values:
+        case tuple((Real() as low, Real() as high, Real() as step)):
+            return 0 < float(step) < min(float(high), float(high) - float(low))
+    return False
 
 
 def _position(start: Any, keys: list) -> int:

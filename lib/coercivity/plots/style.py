@@ -7,6 +7,8 @@ import matplotlib.rcsetup
 import matplotlib.style
 import numpy as np
 
+from coercivity.core import checks
+
 STATE = "#0072B2"
 PARAMETER = "#D55E00"
 ENERGY = "#009E73"
@@ -42,6 +44,7 @@ def shades(color: str, count: int) -> list[str]:
     >>> shades(STATE, 3)
     ['#8cc0dc', '#0072b2', '#00446b']
     """
+    count = checks.integer("count", count, minimum=0)
     base = np.array(mpl.colors.to_rgb(color))
     ramp = np.array([0.55 + 0.45 * base, base, 0.6 * base])
     places = np.linspace(0, 2, count) if count > 1 else np.ones(count)

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from coercivity.core import checks
+
 
 @dataclass(frozen=True, repr=False)
 class Markdown:
@@ -35,7 +37,11 @@ def table(columns: Mapping[str, Iterable], formats: str | list[str] = ".4g") -> 
     | 1 | 2.50e-01 |
     | 0.5 | 6.25e-02 |
     """
-    values = [list(column) for column in columns.values()]
+    checks.instance("columns", columns, Mapping, '{"heading": [1.0, 2.0]}')
+    for heading, column in columns.items():
+        if isinstance(column, str) or not np.iterable(column):
+            raise TypeError(f"Column {heading!r} must be a list or array, got {column!r}.")
+    values = [[plain(value) for value in column] for column in columns.values()]
     specs = [formats] * len(values) if isinstance(formats, str) else formats
     lengths = [len(column) for column in values]
     if len(set(lengths)) != 1:
@@ -44,14 +50,18 @@ def table(columns: Mapping[str, Iterable], formats: str | list[str] = ".4g") -> 
         raise ValueError(f"formats has {len(specs)} entries for {len(values)} columns.")
     rules = [":--" if all(isinstance(v, str) for v in column) else "--:" for column in values]
     body = [[_entry(v, spec) for v in column] for column, spec in zip(values, specs, strict=True)]
-    rows = [[_escape(heading) for heading in columns], rules, *zip(*body, strict=True)]
+    rows = [[_escape(str(heading)) for heading in columns], rules, *zip(*body, strict=True)]
     return Markdown("\n".join(f"| {' | '.join(row)} |" for row in rows))
 
 
+def plain(value: Any) -> Any:
+    """Python's own number for a NumPy or JAX scalar, or for a row of an (N, 1) column."""
+    return value.item() if getattr(value, "shape", None) in [(), (1,)] else value
+
+
 def _entry(value: Any, spec: str) -> str:
-    if np.asarray(value).dtype.kind == "f" and np.ndim(value) == 0:
-        return format(float(value), spec)
-    return _escape(str(value))
+    is_inexact = isinstance(value, float | complex | np.inexact)
+    return format(value, spec) if is_inexact else _escape(str(value))
 
 
 def _escape(text: str) -> str:
@@ -80,7 +90,7 @@ def show_source(*definitions: Any, docstring: bool = True) -> Markdown:
 
 
 _NUMBER = re.compile(
-    r"(?P<digits>[-+]?\d[\d,]*\.?\d*(?:e[-+]?\d+)?(?!\d*\^))?"
+    r"(?P<digits>[-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)\.?\d*(?:e[-+]?\d+)?(?!\d*\^))?"
     r"(?:(?:\\times|\\cdot)?10\^\{?(?P<power>[-+]?\d+)\}?)?"
     r"(?P<percent>\\?%)?"
 )
@@ -99,11 +109,12 @@ def quoted(text: str, value: Any) -> None:
     Traceback (most recent call last):
     AssertionError: The prose says 3.15, but the code gives 3.141592654.
     """
+    checks.instance("text", text, str, '"0.35", in quotes, so that its last digit is known')
     match = _NUMBER.fullmatch(re.sub(r"\s|\\,|\{,\}", "", text).replace("−", "-"))
     if not match or not (match["digits"] or match["power"]):
         raise ValueError(rf"text must be a number such as 0.35, 12% or 2\times10^3, got {text!r}.")
     power = int(match["power"] or 0) - (2 if match["percent"] else 0)
-    value = float(value)
+    value = float(plain(np.asarray(value)))
     if match["digits"]:
         number = Decimal(match["digits"].replace(",", "")).scaleb(power)
         last_place = 10.0 ** int(number.as_tuple().exponent)

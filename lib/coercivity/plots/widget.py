@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from html import escape
 from typing import Any
 
+from coercivity.core import checks
 from coercivity.plots.flipbook import Flipbook
 from coercivity.plots.scene import Scene, encode
 from coercivity.plots.sliders import Slider, values_at
@@ -33,6 +34,7 @@ def explore(
     ...     ax.plot([x**power for x in range(5)])
     >>> widget = explore(draw, power=[1, 2, 3], alt="A power steepens as its exponent grows.")
     """
+    checks.instance("alt", alt, str, '"The error falls as h shrinks."')
     if not ranges:
         raise ValueError("explore needs at least one range, as in explore(draw, h=[1, 0.1]).")
     sliders = {name: r if isinstance(r, Slider) else Slider(r) for name, r in ranges.items()}
