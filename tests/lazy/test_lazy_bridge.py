@@ -58,6 +58,12 @@ def test_late_in_the_collision_the_scale_is_forgotten():
     assert ends[0] == pytest.approx(ends[1], rel=0.01)
 
 
+def test_a_center_at_the_origin_does_not_stall_the_integrator():
+    problem = cg.Problem.from_solution(cg.Mixture([1.0], [0.0], time=0.5))
+    fit = lazy.bridge(problem, [-1.5, 0, 1.5], alpha=1)
+    assert fit.converged and fit.history.step[-1] == 1e5
+
+
 def test_a_time_out_of_reach_warns_and_keeps_a_finite_state():
     with pytest.warns(cg.ConvergenceWarning, match="cannot reach"):
         fit = lazy.bridge(PROBLEM, START, alpha=1, time=1e40)
@@ -77,3 +83,8 @@ def test_a_time_out_of_reach_warns_and_keeps_a_finite_state():
 def test_bad_input_is_named(centers, options, message):
     with pytest.raises(ValueError, match=message):
         lazy.bridge(PROBLEM, centers, **options)
+
+
+def test_a_problem_whose_energy_overflows_is_refused():
+    with pytest.raises(ValueError, match="Rescale"):
+        lazy.bridge(cg.Problem(1e200 * PROBLEM.solution), START, alpha=1)

@@ -84,6 +84,17 @@ def test_a_short_sample_is_not_taken_for_zero():
     assert lazy.diagnose(lazy.Samples([1e-20 * F, G], POINTS, Z)).nullity == 0
 
 
+def test_a_short_sample_does_not_disturb_the_floor_of_long_ones():
+    samples = lazy.Samples([1e-20 * F, G, 3 * G], POINTS, [Z[0] + 1, *Z])
+    assert lazy.diagnose(samples).floor == pytest.approx(squared(Z[1] - 3 * Z[0]) / 10)
+
+
+def test_a_short_sample_has_a_small_gap_and_not_none():
+    # For orthogonal samples K₀ is diagonal, and K₁ has the off-diagonal entry |x||x′|/2π.
+    gaps = lazy.smallest_eigenvalues([[1e-30, 0], [0, 1]], [[1.0]])
+    np.testing.assert_allclose(gaps, 1e-60 / 4 * np.array([1 - np.pi**-2, 1]))
+
+
 def test_collocation_is_refused_because_the_floor_is_for_regression():
     with pytest.raises(TypeError, match="Collocation"):
         lazy.diagnose(lazy.parabolic_samples(lazy.SineSources.random(2)))

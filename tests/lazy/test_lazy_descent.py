@@ -40,6 +40,24 @@ def test_a_wide_flow_follows_the_matrix_exponential():
     assert np.linalg.norm(error) < 0.01 * np.linalg.norm(linear)
 
 
+@pytest.mark.parametrize("factor", [100, 1000])
+def test_the_default_steps_follow_a_network_out_of_the_lazy_regime(factor):
+    samples = lazy.Samples(SAMPLES.inputs, SAMPLES.points, factor * SAMPLES.labels)
+    start = lazy.initialize(samples, 64)
+    run = lazy.flow(start, samples, time=1)
+    fine = lazy.descend(start, samples, steps=5000, learning_rate=2e-4)
+    assert run.time[-1] == 1
+    assert run.loss[-1] == pytest.approx(fine.loss[-1], rel=0.1)
+    assert run.weight_drift == pytest.approx(fine.weight_drift, rel=0.01)
+    assert lazy.descend(start, samples, steps=1000, tol=1e-5).converged
+
+
+def test_a_lazy_network_keeps_its_first_step():
+    start = lazy.initialize(SAMPLES, 256)
+    largest = np.linalg.eigvalsh(np.add(*lazy.grams(start, SAMPLES)))[-1]
+    np.testing.assert_allclose(np.diff(lazy.descend(start, SAMPLES).time), 1 / largest)
+
+
 def test_drift_has_the_predicted_slopes():
     slopes = lazy.drift(SAMPLES, [64, 256, 1024, 4096], seeds=8, steps=60).slopes()
     # The kernel's exponent moves with the seeds, between the proved -1/2 and the heuristic -3/4.
@@ -100,6 +118,18 @@ def test_elliptic_error_matches_adaptive_quadrature():
 
     error, size = (quad(density, 1e-6, 1 - 1e-6, (k,), epsrel=1e-3, epsabs=0)[0] for k in (1, 0))
     assert lazy.elliptic_error(network, source) == pytest.approx(np.sqrt(error / size), rel=0.01)
+
+
+def test_elliptic_error_sees_the_ripples_of_many_kinks():
+    sources = lazy.SineSources.random(20, modes=8)
+    samples = lazy.elliptic_samples(sources, np.linspace(0, 1, 17))
+    network = lazy.descend(lazy.initialize(samples, 200), samples, steps=50).network
+    network.trunk[0, :4] = 0  # neurons without a kink
+    x = np.linspace(0, 1, 50_001)
+    size = lambda v: np.sqrt(np.trapezoid(v**2, x).sum() + np.sum(np.diff(v) ** 2) / x[1])
+    exact = sources.solution(x)
+    expected = size(lazy.elliptic_states(network, sources, x) - exact) / size(exact)
+    assert lazy.elliptic_error(network, sources) == pytest.approx(expected, rel=3e-4)
 
 
 def test_parabolic_error_matches_a_fine_midpoint_rule():

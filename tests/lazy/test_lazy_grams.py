@@ -113,6 +113,16 @@ def test_grams_of_a_wide_network_need_far_less_memory_than_its_jacobian():
     assert peak < samples.labels.size * network.branch.nbytes / 20
 
 
+def test_a_wide_network_is_summed_in_blocks_of_bounded_memory():
+    network, points = lazy.initialize(REGRESSION, 10_001), lazy.lift(np.linspace(0, 1, 257))
+    tracemalloc.start()
+    values = network(REGRESSION.inputs, points)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(points) * network.trunk.nbytes / 10
+    assert values[1, 7] == pytest.approx(float(operator(*network, REGRESSION.inputs[1], points[7])))
+
+
 def test_a_paired_network_starts_at_zero():
     network = lazy.initialize(REGRESSION, 64, paired=True)
     assert np.abs(network(REGRESSION.inputs, lazy.lift([0.0, 0.3, 1.0]))).max() < 1e-15

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from coercivity.lazy.gram import polar
+from coercivity.lazy.gram import normalized, polar
 from coercivity.lazy.samples import Samples
 
 PARALLEL_ANGLE = 1e-12
@@ -77,8 +77,6 @@ def _examine(
 
     Since 2σ(t) = |t| + t, that span is the linear functions plus |x| on each line apart.
     """
-    from scipy.linalg import orth
-
     length, angle = polar(rows)
     findings = [Finding("zero", among, (int(i),)) for i in np.flatnonzero(length == 0)]
     nonzero = (length > 0)[:, None] & (length > 0)[None, :]
@@ -93,9 +91,25 @@ def _examine(
         elif (first := int(same_line[i].argmax())) < i:
             findings.append(Finding("antipodal", among, (first, i)))
 
+    if not findings:
+        return findings, np.eye(len(rows))
+
     # The rank is decided on unit vectors, so that a short sample is not taken for a zero one.
-    lines = np.unique(same_line, axis=1)
-    unit = rows / np.where(length > 0, length, 1)[:, None]
-    span = orth(np.hstack([lines, unit]), rcond=PARALLEL_ANGLE)
-    span = np.where(length[:, None] > 0, length[:, None] * span, 0)
-    return findings, np.linalg.qr(span).Q
+    # Long samples come first, so that their rounding errors stay out of the short ones' columns.
+    order = np.argsort(-length)
+    spanning = np.hstack([np.unique(same_line, axis=1), normalized(rows)[1]])[order]
+    basis = np.linalg.qr(length[order, None] * _echelon(spanning)).Q
+    return findings, basis[np.argsort(order)]
+
+
+def _echelon(matrix: Float[np.ndarray, "n k"]) -> Float[np.ndarray, "n rank"]:
+    """A basis of the span of the columns, each of whose vectors starts lower than the last."""
+    basis, directions, rank = np.zeros(matrix.shape), np.zeros(matrix.shape), 0
+    for i, row in enumerate(matrix):
+        known, rest = directions[:rank], row
+        basis[i, :rank] = known @ row
+        for _ in range(2):  # one pass of Gram–Schmidt loses orthogonality
+            rest = rest - (known @ rest) @ known
+        if (size := np.linalg.norm(rest)) > 4 * PARALLEL_ANGLE:
+            basis[i, rank], directions[rank], rank = size, rest / size, rank + 1
+    return basis[:, :rank]

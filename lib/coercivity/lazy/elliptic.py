@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,10 @@ from jaxtyping import Float
 from numpy.typing import ArrayLike
 
 from coercivity.core import checks
-from coercivity.lazy.network import Network, residual
+from coercivity.core.arrays import in_blocks
+from coercivity.core.mesh.panels import gauss_rule
+from coercivity.lazy.gram import frobenius
+from coercivity.lazy.network import Network, require_match, residual
 from coercivity.lazy.samples import Samples, as_rows
 
 MAX_COUNT = 10**6
@@ -100,20 +102,40 @@ def elliptic_states(
 
 
 def elliptic_error(network: Network, sources: SineSources) -> float:
-    """The relative state error (Σ‖v_i − u_i‖² / Σ‖u_i‖²)^(1/2) in H¹(0, 1), to about 1%."""
-    x = np.linspace(0, 1, 257)
-    states, exact = elliptic_states(network, sources, x), sources.solution(x)
+    """The relative state error (Σ‖v_i − u_i‖² / Σ‖u_i‖²)^(1/2) in H¹(0, 1).
 
-    def squared_norm(values: Float[np.ndarray, "n1 n"]) -> float:
-        return np.trapezoid(values**2, x).sum() + np.sum(np.diff(values) ** 2) / x[1]
+    Between two kinks of the trunk, v = (As + B)/√(1 + s²) with s = 4(x − ½), so the integral is
+    taken piece by piece, and A and B are running sums over the neurons that have switched.
+    """
+    sources = rescaled(sources)
+    require_match(network, Samples.unlabeled(read_sensors(sources), lift(0.5)))
+    slope, offset = trunk = np.asarray(network.trunk, float)
+    with np.errstate(all="ignore"):
+        kinks = np.where(slope == 0, -np.sign(offset), -offset / slope / 4) + 0.5
+    edges = np.union1d(np.linspace(0, 1, 65), np.clip(kinks, 0, 1))
+    (nodes, weights), half = gauss_rule(2), np.diff(edges)[:, None] / 2
+    x, roots = (edges[:-1, None] + half * (1 + nodes)).ravel(), np.sqrt(half * weights).ravel()
+    order, s = np.argsort(kinks), 4 * (x - 0.5)
+    passed, length = np.searchsorted(kinks[order], x), np.hypot(s, 1)
+    k = sources.frequencies[:, None]
+    modes = np.stack([np.sin(k * x), k * np.cos(k * x)]) / (1 + k**2)
 
-    return relative_error(states, exact, squared_norm)
+    def errors(coefficients: Float[np.ndarray, "n modes"]) -> Float[np.ndarray, " 1"]:
+        branch, _ = network.branch_features(coefficients @ sources.modes(SENSORS))
+        terms = np.asarray(branch) * trunk[:, None, :] / (LABEL_SCALE * network.width**0.5)
+        at_left = terms[..., slope < 0].sum(axis=-1, keepdims=True)
+        switches = np.where(slope < 0, -terms, terms)[..., order]
+        A, B = np.concatenate([at_left, switches], axis=-1).cumsum(axis=-1)[..., passed]
+        states = np.stack([(A * s + B) / length, 4 * (A - B * s) / length**3])
+        return np.array([frobenius(roots * (states - coefficients @ modes))])
+
+    size = frobenius(sources.coefficients / np.sqrt(2 * (1 + sources.frequencies**2)))
+    return frobenius(in_blocks(np, errors, sources.coefficients, 8 * len(x))) / size
 
 
-def relative_error(
-    states: np.ndarray, exact: np.ndarray, squared_norm: Callable[[np.ndarray], float]
-) -> float:
-    """‖states − exact‖/‖exact‖, in units in which the squares cannot underflow."""
-    if not (unit := np.abs(exact).max()):
+def rescaled(sources: SineSources) -> SineSources:
+    """The sources at unit size, which changes no relative error, since N(tf) = tN(f) for t > 0."""
+    require_sources(sources)
+    if not (unit := np.abs(sources.coefficients).max()):
         raise ValueError("Every source is zero, so there is no relative error to report.")
-    return float(np.sqrt(squared_norm((states - exact) / unit) / squared_norm(exact / unit)))
+    return SineSources(sources.coefficients / unit)

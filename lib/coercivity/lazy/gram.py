@@ -9,12 +9,26 @@ from __future__ import annotations
 import numpy as np
 from jaxtyping import ArrayLike, Float
 
-from coercivity.lazy.network import Network, require_match
+from coercivity.core.arrays import EPS
+from coercivity.lazy.network import Network, blocks, require_match
 from coercivity.lazy.samples import MAX_ENTRY, Samples, as_rows, require_room
 
 Grams = tuple[Float[np.ndarray, "n n"], Float[np.ndarray, "n n"]]
 
 _BLOCK_ENTRIES = 2**20
+
+
+def normalized(
+    rows: Float[np.ndarray, "n d"],
+) -> tuple[Float[np.ndarray, " n"], Float[np.ndarray, "n d"]]:
+    """The lengths of the rows, and the rows divided by them. A zero row stays zero."""
+    length = np.hypot.reduce(np.abs(rows), axis=1)
+    return length, rows / np.where(length > 0, length, 1)[:, None]
+
+
+def frobenius(matrix: np.ndarray) -> float:
+    """The Frobenius norm, without squaring entries that float64 could not square."""
+    return float(np.hypot.reduce(np.ravel(matrix), initial=0.0))
 
 
 def polar(
@@ -27,8 +41,7 @@ def polar(
     from scipy.spatial.distance import cdist
 
     require_room("The angles between samples", len(rows) ** 2)
-    length = np.hypot.reduce(np.abs(rows), axis=1)
-    unit = rows / np.where(length > 0, length, 1)[:, None]
+    length, unit = normalized(rows)
     return length, 2 * np.arctan2(cdist(unit, unit), cdist(unit, -unit))
 
 
@@ -55,10 +68,12 @@ def limit_grams(inputs: ArrayLike, points: ArrayLike) -> Grams:
 
 
 def smallest_eigenvalues(inputs: ArrayLike, points: ArrayLike) -> tuple[float, float]:
-    """λ₀ and λ̃₀, the smallest eigenvalues of H∞ and H̃∞, from the Kronecker factors alone."""
+    """λ₀ and λ̃₀, the smallest eigenvalues of H∞ and H̃∞, from the Kronecker factors alone.
+
+    They are zero if the samples are so nearly parallel that rounding could account for them.
+    """
     inputs, points = _checked(inputs, points)
-    kernels = (*relu_kernels(inputs), *relu_kernels(points))
-    k0_inputs, k1_inputs, k0_points, k1_points = map(_smallest_eigenvalue, kernels)
+    (k0_inputs, k1_inputs), (k0_points, k1_points) = _gaps(inputs), _gaps(points)
     return k1_inputs * k0_points, k0_inputs * k1_points
 
 
@@ -66,11 +81,19 @@ def _checked(inputs: ArrayLike, points: ArrayLike) -> tuple[np.ndarray, np.ndarr
     return as_rows("inputs", inputs, MAX_ENTRY), as_rows("points", points, MAX_ENTRY)
 
 
-def _smallest_eigenvalue(kernel: Float[np.ndarray, "n n"]) -> float:
-    """The smallest eigenvalue, or zero if rounding alone could account for it."""
-    spectrum = np.linalg.eigvalsh(kernel)
-    noise = 4 * len(kernel) * np.finfo(float).eps * spectrum[-1]
-    return float(spectrum[0]) if spectrum[0] > noise else 0.0
+def _gaps(rows: Float[np.ndarray, "n d"]) -> list[float]:
+    """The smallest eigenvalues of K₀ and K₁, however unequal the lengths of the rows."""
+    length, unit = normalized(rows)
+    gaps = []
+    for kernel in relu_kernels(unit):
+        spectrum, vectors = np.linalg.eigh(kernel)
+        if spectrum[0] <= 4 * len(kernel) * EPS * spectrum[-1]:
+            gaps.append(0.0)
+            continue
+        # Rounding swamps a small eigenvalue of the kernel, but not a large one of its inverse.
+        root = (length.min() / length)[:, None] * vectors / np.sqrt(spectrum)
+        gaps.append(float(length.min() ** 2 / np.linalg.eigvalsh(root @ root.T)[-1]))
+    return gaps
 
 
 def grams(network: Network, samples: Samples) -> Grams:
@@ -84,8 +107,7 @@ def grams(network: Network, samples: Samples) -> Grams:
     require_room("The Gram matrices", 2 * (n1 * n2) ** 2)
     overlaps = (samples.inputs @ samples.inputs.T).reshape(-1, 1)
     total, size = np.zeros((2, n1**2, n2**2)), max(1, _BLOCK_ENTRIES // max(n1, n2) ** 2)
-    for start in range(0, network.width, size):
-        block = Network(*(array[..., start : start + size] for array in network))
+    for block in blocks(network, size):
         branch, gates = block.branch_features(samples.inputs)
         trunk, slopes = samples.trunk_features(block.trunk)
         total[0] += _pairs(branch[None]) @ _pairs(slopes.swapaxes(0, 1)).T

@@ -11,7 +11,7 @@ from jaxtyping import ArrayLike, Float, Int
 from coercivity.core import checks
 from coercivity.lazy.degeneracy import diagnose
 from coercivity.lazy.descent import descend
-from coercivity.lazy.gram import grams, limit_grams, smallest_eigenvalues
+from coercivity.lazy.gram import frobenius, grams, limit_grams, smallest_eigenvalues
 from coercivity.lazy.network import initialize
 from coercivity.lazy.samples import Samples
 
@@ -114,6 +114,6 @@ def drift(
     for row, seed in np.ndindex(table.shape[1:]):
         start = initialize(samples, sizes[row], seed=seed)
         run = descend(start, samples, steps=steps, learning_rate=step, progress=progress)
-        gram_error = np.linalg.norm(np.add(*grams(start, samples)) - limit)
+        gram_error = frobenius(np.add(*grams(start, samples)) - limit)
         table[:, row, seed] = gram_error, run.weight_drift, run.kernel_drift
     return Drift(np.array(sizes), *table)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from jaxtyping import Float
 from numpy.typing import ArrayLike
 
 from coercivity.core import checks
-from coercivity.core.arrays import is_traced
+from coercivity.core.arrays import BLOCK_ENTRIES, is_traced
 from coercivity.lazy.samples import MAX_ENTRY, Samples, as_rows, require_room, require_samples
 
 
@@ -42,7 +43,7 @@ class Network(NamedTuple):
         return (gates * drive).sum(axis=0), gates
 
     def __call__(self, inputs: ArrayLike, points: ArrayLike) -> Float[np.ndarray, "n1 n2"]:
-        """The values N(f_i)(y_j), one row an input."""
+        """The values N(f_i)(y_j), one row an input. For a ReLU³ trunk use `parabolic_states`."""
         return residual(self, Samples.unlabeled(inputs, points))
 
 
@@ -51,15 +52,25 @@ def require_match(network: Network, samples: Samples) -> None:
     checks.instance("network", network, Network, "lazy.initialize(samples, 256)")
     _require_weights(network)
     require_samples(samples)
-    n1, q = as_rows("inputs", samples.inputs, MAX_ENTRY).shape
-    n2, dim = as_rows("points", samples.points, MAX_ENTRY).shape
+    q = as_rows("inputs", samples.inputs, MAX_ENTRY).shape[1]
+    dim = as_rows("points", samples.points, MAX_ENTRY).shape[1]
     if (q, dim) != (network.branch.shape[1], len(network.trunk)):
         raise ValueError(
             f"The network takes inputs of length {network.branch.shape[1]} and points of length "
             f"{len(network.trunk)}, but these have lengths {q} and {dim}. "
             "Build it with initialize(samples, width)."
         )
-    require_room("The features", network.width * max(len(network.signs) * n1, dim * n2))
+
+
+def feature_count(network: Network, samples: Samples) -> int:
+    """How many numbers each neuron adds to the largest array of features."""
+    return max(len(network.signs) * len(samples.inputs), samples.points.size)
+
+
+def blocks(network: Network, size: int) -> Iterator[Network]:
+    """The neurons `size` at a time, so that a sum over them needs memory for no more."""
+    for start in range(0, network.width, size):
+        yield Network(*(array[..., start : start + size] for array in network))
 
 
 def _require_weights(network: Network) -> None:
@@ -69,7 +80,7 @@ def _require_weights(network: Network) -> None:
         if not is_traced(array) and not np.isfinite(array).all():
             raise ValueError(f"network.{name} holds weights that are NaN or infinite.")
     trunk, branch, signs = (array.shape for array in network)
-    if (len(trunk), len(branch)) != (2, 3) or trunk[1] != branch[2] or signs != branch[::2]:
+    if len(branch) != 3 or 0 in branch or (trunk[1:], signs) != (branch[2:], branch[::2]):
         raise ValueError(
             "The network's trunk, branch and signs must have shapes (D, m), (p, q, m) and (p, m), "
             f"but have shapes {trunk}, {branch} and {signs}."
@@ -107,9 +118,15 @@ def initialize(
 def residual(network: Network, samples: Samples) -> Float[np.ndarray, "n1 n2"]:
     """The misfits r_ij = N(f_i)(y_j) − z_ij. JAX can differentiate it in the weights."""
     require_match(network, samples)
-    branch, _ = network.branch_features(samples.inputs)
-    trunk, _ = samples.trunk_features(network.trunk)
-    return branch @ trunk.T / network.width**0.5 - samples.labels
+    count = feature_count(network, samples)
+    # A loop would be unrolled under JAX, and compile for minutes.
+    size = network.width if is_traced(network) else max(8, BLOCK_ENTRIES // 4 // count)
+    require_room("The features", min(size, network.width) * count)
+    total = sum(
+        block.branch_features(samples.inputs)[0] @ samples.trunk_features(block.trunk)[0].T
+        for block in blocks(network, size)
+    )
+    return total / network.width**0.5 - samples.labels
 
 
 def gradient(

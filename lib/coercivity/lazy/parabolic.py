@@ -17,9 +17,10 @@ from coercivity.lazy.elliptic import (
     SineSources,
     as_unit_interval,
     read_sensors,
-    relative_error,
     require_sources,
+    rescaled,
 )
+from coercivity.lazy.gram import frobenius
 from coercivity.lazy.network import Network, residual
 from coercivity.lazy.samples import Samples, require_room
 
@@ -110,8 +111,8 @@ def parabolic_states(
 
 def parabolic_error(network: Network, sources: SineSources) -> float:
     """The relative state error (Σ‖v_i − u_i‖² / Σ‖u_i‖²)^(1/2) in L²((0, 1)²), to about 1%."""
-    nodes, weights = gauss_rule(20)
+    sources, (nodes, weights) = rescaled(sources), gauss_rule(20)
     t, x = (np.reshape(np.meshgrid(nodes, nodes), (2, -1)) + 1) / 2
     states = parabolic_states(network, sources, t, x)
-    exact, area = parabolic_solution(sources, t, x), np.outer(weights, weights).ravel()
-    return relative_error(states, exact, lambda values: np.sum(values**2 @ area))
+    exact, roots = parabolic_solution(sources, t, x), np.sqrt(np.outer(weights, weights)).ravel()
+    return frobenius(roots * (states - exact)) / frobenius(roots * exact)

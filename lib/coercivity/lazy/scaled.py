@@ -9,7 +9,7 @@ from jaxtyping import Array, ArrayLike, Float
 from coercivity.core import checks
 from coercivity.core.fit import Fit
 from coercivity.core.mixture import Mixture
-from coercivity.core.problem import Problem, check_problem
+from coercivity.core.problem import Problem, check_problem, check_scale
 from coercivity.core.training.loss import Loss
 from coercivity.core.training.run import Run
 
@@ -38,8 +38,10 @@ def bridge(problem: Problem, centers: ArrayLike, *, alpha: float, time: float = 
     [0.276, 0.011]
     """
     from scipy.integrate import LSODA
+    from scipy.optimize import approx_fprime
 
     check_problem(problem)
+    check_scale(problem)
     start = checks.points("centers", centers, problem.dim)
     width = checks.integer(
         "The number of centers", len(start), 1, MAX_PARAMETERS // (problem.dim + 1)
@@ -55,13 +57,20 @@ def bridge(problem: Problem, centers: ArrayLike, *, alpha: float, time: float = 
         advance=lambda _: None,
         axis="time",
     )
+    units = np.append(np.full(width, loss.weight_scale), np.ones(start.size))
+
+    def velocity(theta: np.ndarray) -> np.ndarray:
+        return np.asarray(_velocity(problem, theta, alpha))
+
     solver = LSODA(
-        lambda _, theta: np.asarray(_velocity(problem, theta, alpha)),
+        lambda _, theta: velocity(theta),
         0,
         np.append(run.weights, start),
         time,
         rtol=1e-8,
-        atol=1e-10 * np.append(np.full(width, loss.weight_scale), np.ones(start.size)),
+        atol=1e-10 * units,
+        # LSODA's own differences shrink with the parameter, and are mere noise for one near zero.
+        jac=lambda _, theta: approx_fprime(theta, velocity, 1e-8 * (units + np.abs(theta))),
     )
     while solver.status == "running" and run.ending is None:
         solver.step()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from jaxtyping import Float
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from coercivity import lazy
 from coercivity.core.fit import Fit
@@ -73,6 +74,7 @@ def drift(axes: Sequence[Axes], study: lazy.Drift) -> None:
         if values is study.kernel_drift:
             reference_slope(ax, study.widths, typical, -0.75, "$m^{-3/4}$", shift=0.4, ls=":")
         ax.set(xlabel="width $m$", ylabel=label)
+        ax.yaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter="{x:g}")
         ax.tick_params(which="minor", labelleft=False)
         ax.legend(loc="lower left")
 
