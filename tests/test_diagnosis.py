@@ -99,6 +99,12 @@ def test_a_narrow_solution_of_any_size_is_measured_whole(scale):
     assert report.error[0] / expected == pytest.approx(1, rel=0.01)
 
 
+def test_a_solution_that_is_itself_a_collision_keeps_its_digits():
+    problem = cg.Problem.from_solution(cg.Mixture([2.0**39, -(2.0**39)], [-(2.0**-40), 2.0**-40]))
+    limit = lambda a, x: -a * x / 2 * jnp.exp(-(x**2) / 4) / np.sqrt(4 * np.pi)
+    assert diagnose(problem, limit, [1.0], box=(-9, 9)).relative_error[0] < 1e-12
+
+
 def test_the_solution_of_a_source_has_its_gradient_along_every_axis():
     dim, shift = 2, np.array([0.0, 0.5])
     bump = lambda x: jnp.exp(-jnp.sum((x - shift) ** 2) / 2)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from coercivity.core.arrays import Array, in_blocks
+from coercivity.core.cancellation import without_cancellation
 from coercivity.core.function import Function
 from coercivity.core.mesh import panels
 from coercivity.core.state import State, combine
@@ -38,7 +39,7 @@ def of_state(state: State) -> OnGrid:
     """The map from rising coordinates to the state and its gradient on their grid."""
     parts: list[OnGrid] = []
     formulas = []
-    for term in state.terms:
+    for term in without_cancellation("The solution", state).terms:
         if isinstance(term.atom, Function) and term.power < 0:
             sampled = term.atom.resolved.solved(-term.power)
             parts.append(partial(_of_samples, sampled, float(term.atom.scale)))
