@@ -34,6 +34,11 @@ def test_aligned_lines_are_rows():
     assert [row.text for row in rows] == ["a=b", "<c"]
 
 
+@pytest.mark.parametrize("tex", [r"\frac{a", "x^1^2"])
+def test_a_broken_formula_is_shown_as_typed(tex):
+    assert typeset(tex) == f"<code>{tex}</code>"
+
+
 @pytest.mark.parametrize(
     "tex",
     [r"\text{<b>x</b>}", r"\text{&lt;b&gt;x}", r"\href{other.html}{x}", r"\frac{<b>x", 'x"><b>'],

@@ -177,3 +177,9 @@ def test_assign_replaces_a_handout_unless_someone_worked_in_it(tmp_path, capsys)
     assert main(command) == 1
     assert path.read_text() == work
     assert "Kept 03-sample" in capsys.readouterr().err
+
+
+def test_a_set_saved_in_another_encoding_is_named(tmp_path):
+    (tmp_path / "03-sample.md").write_bytes("# Matérn".encode("cp1252"))
+    with pytest.raises(problemsets.FormatError, match=r"03-sample\.md: save it as UTF-8"):
+        problemsets.read(tmp_path / "03-sample.md")

@@ -70,7 +70,8 @@ def _grade(problem_sets: list[ProblemSet], options: argparse.Namespace) -> None:
 
 def _printable(text: str) -> str:
     text = "".join(character if character.isprintable() else "?" for character in text)
-    return text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "replace").decode(encoding)
 
 
 def _positive(text: str) -> int:

@@ -1,10 +1,11 @@
 """A student's feedback page. nbgrader's own shows the hidden checks and runs submitted HTML."""
 
+import functools
 from importlib.resources import files
 from typing import Any
 from urllib.parse import unquote
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -19,18 +20,20 @@ from coursetools.problemsets.notebooks import place_of
 
 def page(result: Result, problem_set: ProblemSet, executed: NotebookNode) -> str:
     """One HTML file with the scores, the comments and the notebook as it ran."""
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters["prose"] = _prose
-    environment.filters["with_math"] = with_math
-    environment.filters["visible_part"] = lambda source: source.partition(BEGIN_HIDDEN)[0].rstrip()
-    template = files(__package__).joinpath("feedback.html").read_text(encoding="utf-8")
     cells: dict[str, list[NotebookNode]] = {}
     for cell in executed.cells:
         if cell.id.startswith("added-") or not cell.id.endswith(("title", "heading", "hints")):
             cells.setdefault(place_of(cell.id), []).append(cell)
-    return environment.from_string(template).render(
-        result=result, title=problem_set.title, cells=cells
-    )
+    return _template().render(result=result, title=problem_set.title, cells=cells)
+
+
+@functools.cache
+def _template() -> Template:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters["prose"] = _prose
+    environment.filters["with_math"] = with_math
+    environment.filters["visible_part"] = lambda source: source.partition(BEGIN_HIDDEN)[0].rstrip()
+    return environment.from_string(files(__package__).joinpath("feedback.html").read_text("utf-8"))
 
 
 def with_math(comment: str) -> Markup:
@@ -38,6 +41,7 @@ def with_math(comment: str) -> Markup:
     return Markup(_parser("zero").renderInline(comment))
 
 
+@functools.cache
 def _parser(preset: str) -> MarkdownIt:
     return MarkdownIt(preset).use(
         dollarmath_plugin, double_inline=True, allow_labels=False, renderer=_math

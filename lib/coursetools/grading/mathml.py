@@ -1,5 +1,6 @@
 """Formulas as MathML, which a browser typesets with no script and no network."""
 
+import functools
 import html
 import re
 import unicodedata
@@ -13,14 +14,19 @@ _NOT_LAYOUT = ("href", "src", "style", "class", "id")
 _ALPHABETS = ("bold", "bold-italic", "double-struck", "fraktur", "sans-serif", "script")
 
 
+@functools.cache  # a set's statements are on every student's page
 def typeset(tex: str, *, display: bool = False) -> str:
     """HTML for a formula. One that cannot be read is shown as its source."""
+    source = f"<code>{html.escape(tex)}</code>"
+    unescaped = re.sub(r"\\.", "", tex)
+    if unescaped.count("{") != unescaped.count("}"):  # the converter would drop part of it
+        return source
     try:
         # The converter knows this environment under another name.
         readable = re.sub(r"(\\begin|\\end)\{aligned\}", r"\1{align*}", tex)
         formula = convert_to_element(readable, display="block" if display else "inline")
     except Exception:  # its errors have no common base
-        return f"<code>{html.escape(tex)}</code>"
+        return source
     for element in formula.iter():
         for name in _NOT_LAYOUT:
             element.attrib.pop(name, None)

@@ -16,6 +16,8 @@ def main() -> int:
     verify.add_argument("--seeds", type=int, default=3, help="how many seeds to try (3)")
     verify.add_argument("--draft", action="store_true", help="accept a set that is still short")
     options = parser.parse_args()
+    if options.seeds < 1:
+        parser.error("--seeds must be at least 1, or no wrong answer is tried")
     failed = False
     for path in options.files:
         start = time.process_time()

@@ -84,7 +84,10 @@ def read(path: Path) -> ProblemSet:
     """Parse `NN-name.md`, or raise `FormatError`."""
     if not re.fullmatch(r"\d\d-[\w-]+\.md", path.name):
         raise FormatError(f"{path.name}: name a problem set like 03-collisions.md.")
-    sections = list(_sections(path.read_text(encoding="utf-8-sig")))
+    try:
+        sections = list(_sections(path.read_text(encoding="utf-8-sig")))
+    except UnicodeDecodeError:
+        raise FormatError(f"{path.name}: save it as UTF-8.") from None
     if not sections or sections[0].level != 1:
         raise FormatError(f"{path.name}: start with one `# Title`.")
     groups: list[list[_Section]] = []
