@@ -58,6 +58,7 @@ def test_the_certificate_ignores_order_splitting_and_idle_neurons():
     other = relaxation.certify(DERIVATIVE, cg.Mixture([-3, 1, 2, 0], [0.5, -0.5, 0.5, 1e50]), 1e-4)
     assert other.duality_gap == pytest.approx(plain.duality_gap, rel=1e-12)
     assert other.total_variation == plain.total_variation == 2
+    assert relaxation.total_variation(cg.Mixture([2.0**60, 1, -(2.0**60)], [0, 0, 0])) == 1
 
 
 def test_the_certificate_tells_a_local_minimum_of_training_from_the_global_one():

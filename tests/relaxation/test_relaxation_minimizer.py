@@ -105,7 +105,9 @@ def test_one_neuron_is_shrunk_by_the_closed_form_factor(delta, center):
     assert fit.objective_gap == pytest.approx(exact, rel=1e-6, abs=0)
 
 
-@pytest.mark.parametrize(("factor", "shift"), [(1e30, 8.0), (-1e-30, -977.3)])
+@pytest.mark.parametrize(
+    ("factor", "shift"), [(1e30, 8.0), (-1e-30, -977.3), (1e135, 0), (1e-135, 0)]
+)
 def test_scaling_and_translating_the_source_carry_over(factor, shift):
     base = relaxation.minimize(DERIVATIVE, 1e-5)
     moved = cg.Problem.from_solution(factor * cg.gaussian_derivative((1,), [shift]))
@@ -232,6 +234,7 @@ def test_the_history_ends_at_the_result():
         ({"start": cg.Mixture([1], [1e200])}, "beyond"),
         ({"start": cg.Mixture([1e200], [0])}, "overflows"),
         ({"problem": cg.Problem.from_solution(cg.Mixture([1e200], [0]))}, "Rescale the source"),
+        ({"problem": cg.Problem.from_solution(cg.Mixture([1], [1e17]))}, "center beyond"),
         ({"start": [1.0]}, "start must be a Mixture"),
         ({"problem": cg.gaussian_derivative((1,))}, "must be a Problem"),
         ({"problem": cg.Problem.from_solution(cg.gaussian_derivative((1, 0, 0)))}, "dimension 3"),
@@ -248,6 +251,24 @@ def test_a_long_tail_is_covered_in_few_rounds_and_certified_across_the_windows()
     fit = relaxation.minimize(problem, 1e-6, steps=22)
     assert np.ptp(fit.state.centers) > 300
     assert_optimal(fit, problem, np.linspace(-300, 300, 3001), slack=1e-5)
+
+
+def test_a_slow_tail_in_the_plane_is_covered_and_certified():
+    problem = cg.Problem.from_source(lambda x: 1 / (1 + x @ x) ** 1.5, dim=2)
+    fit = relaxation.minimize(problem, 1e-5)
+    assert np.abs(fit.state.centers).max() > 8
+    assert_optimal(fit, problem, square((0.1, 0.2), 24), slack=1e-5)
+
+
+@pytest.mark.parametrize(("order", "h", "delta"), [(8, 2.0**-10, 1e-4), (1, 2.0**-23, 1e-10)])
+def test_a_solution_of_colliding_neurons_has_the_minimizer_of_their_limit(order, h, delta):
+    fit, limit = (
+        relaxation.minimize(cg.Problem.from_solution(u), delta)
+        for u in (cg.jets.stencil(order, h), cg.gaussian_derivative(order))
+    )
+    assert fit.objective_gap == pytest.approx(limit.objective_gap, rel=1e-4, abs=0)
+    eta = fit.certificate(fit.state.centers)
+    np.testing.assert_allclose(eta, np.sign(fit.state.weights), atol=1e-4)
 
 
 def test_a_point_source_agrees_with_a_very_narrow_bump():

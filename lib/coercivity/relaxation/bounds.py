@@ -9,7 +9,6 @@ import numpy as np
 from jaxtyping import Float
 
 from coercivity.core import checks
-from coercivity.core.checks import between
 from coercivity.core.mesh import panels
 from coercivity.core.mixture import Mixture
 
@@ -41,7 +40,7 @@ def riesz_comb(total_variation: float, width: int = 2000) -> Mixture:
     >>> comb.centers[:, 0].tolist()
     [-1.5, -0.5, 0.5, 1.5]
     """
-    budget = between("total_variation", total_variation, 1e-100, 1e100)
+    budget = checks.between("total_variation", total_variation, 1e-100, 1e100)
     width = checks.integer("width", width, 1, 1_000_000)
     k = np.arange(width) - width // 2
     return Mixture(-((-1.0) ** k) * budget / (np.pi * (k + 0.5)) ** 2, (k + 0.5) * (np.pi / budget))

@@ -1,5 +1,6 @@
 """The dual certificate, which proves a measure optimal for (41) or shows where it is not."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,18 +9,15 @@ import numpy as np
 
 from coercivity.core import checks
 from coercivity.core.arrays import unique_rows
-from coercivity.core.checks import between
 from coercivity.core.mixture import Mixture
-from coercivity.core.problem import Problem, check_problem
+from coercivity.core.problem import Problem, check_problem, check_scale
 from coercivity.core.products import neuron_inner
 from coercivity.core.state import check_pair
 from coercivity.relaxation.frank_wolfe import Round, assess
-from coercivity.relaxation.load import Load
+from coercivity.relaxation.load import Load, check_centers, summable_solution
 from coercivity.relaxation.objective import Atoms, Objective
 
 SMALLEST_DELTA, LARGEST_DELTA = 1e-12, 1e12
-FARTHEST_CENTER = 1e9
-LARGEST_SIZE = 1e100
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -56,7 +54,7 @@ class Certificate:
         """η at points of shape (n, d), or (n,) in d = 1. It is zero when f = 0 and μ = 0."""
         x = checks.points("x", x, self.state.dim)
         level = 2 * self.delta * self.total_variation or 1.0
-        return neuron_inner(x, (self.problem.solution - self.state) / level)
+        return neuron_inner(x, (summable_solution(self.problem) - self.state) / level)
 
 
 def certify(problem: Problem, v: Mixture, delta: float) -> Certificate:
@@ -68,7 +66,7 @@ def certify(problem: Problem, v: Mixture, delta: float) -> Certificate:
     >>> certify(problem, pair, delta=1e-4).peak > 1
     True
     """
-    check_dimension(problem)
+    check_solvable(problem)
     objective = Objective(Load(problem), check_delta("delta", delta))
     atoms = atoms_of("v", v, objective.load)
     if problem.solution_norm and not atoms.width:
@@ -102,8 +100,12 @@ def total_variation(v: Mixture) -> float:
 
 
 def _merged(v: Mixture) -> tuple[np.ndarray, np.ndarray]:
+    """One weight for each distinct center, summed without rounding."""
     centers, site = unique_rows(np.asarray(v.centers))
-    return np.bincount(site, np.asarray(v.weights)), centers
+    weights = np.bincount(site, np.asarray(v.weights))
+    for shared in np.flatnonzero(np.bincount(site) > 1):
+        weights[shared] = math.fsum(np.asarray(v.weights)[site == shared])
+    return weights, centers
 
 
 def atoms_of(name: str, v: Mixture, load: Load) -> Atoms:
@@ -112,12 +114,11 @@ def atoms_of(name: str, v: Mixture, load: Load) -> Atoms:
     check_pair(v, load.problem.solution, names=(name, "The problem"))
     if v.time != 1:
         raise ValueError(f"{name} must be a mixture of G itself, but has time={v.time:g}.")
-    if np.abs(v.weights).max() > LARGEST_SIZE * min(load.scale, 1e40):
+    if np.abs(v.weights).max() > min(1e100 * load.scale, 1e145):
         raise ValueError(f"{name} has weights so large that the objective overflows; rescale it.")
     weights, centers = _merged(v)
     atoms = Atoms(np.sign(weights), np.abs(weights) / load.scale, centers).active()
-    if np.abs(atoms.centers).max(initial=0) > FARTHEST_CENTER:
-        raise ValueError(f"{name} has a center beyond {FARTHEST_CENTER:g}; remove that neuron.")
+    check_centers(name, atoms.centers)
     return atoms
 
 
@@ -129,21 +130,17 @@ def mixture_of(atoms: Atoms, load: Load) -> Mixture:
     return Mixture(load.scale * atoms.weights[order], atoms.centers[order])
 
 
-def check_dimension(problem: Problem) -> None:
-    """Refuse anything but a problem on the line or in the plane."""
+def check_solvable(problem: Problem) -> None:
+    """Refuse anything but a problem on the line or in the plane, of a size that can be squared."""
     check_problem(problem)
     if problem.dim > 2:
         raise ValueError(
             f"problem is in dimension {problem.dim}, but the search over all centers works for "
             "d = 1 and 2. Use cg.train(problem, width, penalty=delta) for a local minimum."
         )
-    if problem.solution_norm and not 1 / LARGEST_SIZE < problem.solution_norm < LARGEST_SIZE:
-        raise ValueError(
-            f"problem has a solution of norm {problem.solution_norm:g}, and the objective holds "
-            "its square. Rescale the source: the minimizer scales with it."
-        )
+    check_scale(problem)
 
 
 def check_delta(name: str, value: Any) -> float:
     """One penalty strength. Outside this range one term of (41) drowns in the other's rounding."""
-    return between(name, value, SMALLEST_DELTA, LARGEST_DELTA)
+    return checks.between(name, value, SMALLEST_DELTA, LARGEST_DELTA)

@@ -101,7 +101,9 @@ def rounds(objective: Objective, atoms: Atoms, tol: float, max_atoms: int) -> It
         idle = 0 if progress else idle + 1
         record, widest = gap if gap < record / 2 else record, max(widest, atoms.width)
         hopeless = record <= blur or (sliding and is_crowded(widest, max_atoms))
-        if gap <= tol * penalty or idle >= (2 if hopeless else 3 * PATIENCE):
+        # Below the rounding level, further rounds gain only by luck.
+        scale = penalty + (objective.energy_gap(atoms) if 0 < gap <= blur else 0)
+        if gap <= tol * scale or idle >= (2 if hopeless else 3 * PATIENCE):
             return
         if sliding and idle >= PATIENCE:
             sliding, record, idle = False, np.inf, 0

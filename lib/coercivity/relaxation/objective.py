@@ -88,10 +88,10 @@ def _gaussian(squared: np.ndarray, dim: int) -> np.ndarray:
 
 def _subtract_field(p: Taylor, atoms: Atoms, points: Float[np.ndarray, "n d"]) -> Taylor:
     """`p` less the field of `atoms`, in blocks of points that lie close together."""
-    if not atoms.width:
+    if not len(points) or not (atoms := atoms.near(points)).width:
         return p
     order = np.argsort(points[:, 0])
-    rows = max(CACHED_ENTRIES // atoms.width, 24)
+    rows = max(CACHED_ENTRIES // atoms.width, 64 // points.shape[1])
     for start in range(0, len(points), rows):
         block = order[start : start + rows]
         near = atoms.near(points[block])
@@ -148,6 +148,12 @@ class Objective:
             return self.load.on_grid(tile) - (plain + curved) @ weights
         field = ((plain + curved) * weights) @ factors[1][0].T + (plain * weights) @ factors[1][1].T
         return self.load.on_grid(tile) - field
+
+    def energy_gap(self, atoms: Atoms) -> float:
+        """½‖G ∗ μ - u‖² less its rounding, and so a lower bound for it."""
+        sums = self.load(atoms.centers).value + self.correlation(atoms, atoms.centers).value
+        noise = 1e-10 + 8 * self.rounding(atoms) * float(atoms.masses.sum())
+        return max((1 - float(atoms.weights @ sums)) / 2 - noise, 0.0)
 
     def duality_gap(self, atoms: Atoms, highest: float) -> float:
         """An upper bound on how far the objective is above its minimum, given max |p|."""

@@ -46,7 +46,7 @@ def find_peaks(objective: Objective, atoms: Atoms, *, thorough: bool) -> Peaks:
     starts = [np.empty((0, load.dim))]
     for tile in sorted(grids):
         starts.append(SIDE * np.array(tile) + GRID[_promising(grids[tile], floor, thorough)])
-    summits = _climb(objective, atoms, np.concatenate(starts))
+    summits = _climb(objective, atoms, np.concatenate(starts), thorough)
     taken = np.concatenate([atoms.centers, summits.points])
     plateaus = _plateaus(objective, atoms, sorted(grids), taken, floor)
     return Peaks(*map(np.concatenate, zip(summits, plateaus, strict=True)))
@@ -94,7 +94,9 @@ def _promising(grid: np.ndarray, level: float, thorough: bool) -> np.ndarray:
     return np.argwhere(chosen[(slice(1, -1),) * grid.ndim]) + 1
 
 
-def _climb(objective: Objective, atoms: Atoms, points: Float[np.ndarray, "n d"]) -> Peaks:
+def _climb(
+    objective: Objective, atoms: Atoms, points: Float[np.ndarray, "n d"], thorough: bool
+) -> Peaks:
     best, values = points.copy(), np.zeros(len(points))
     moving = np.arange(len(points))
     for _ in range(NEWTON_STEPS + 1):
@@ -106,7 +108,10 @@ def _climb(objective: Objective, atoms: Atoms, points: Float[np.ndarray, "n d"])
         # Absolute curvatures make every step go uphill, at saddles too.
         steps = slopes / (np.abs(curvatures) + 1e-9 * np.abs(p.value)[:, None] + 1e-300)
         steps = np.clip(steps, -0.2, 0.2)
-        unfinished = (steps * slopes).sum(axis=1) > 1e-11 * np.abs(p.value)
+        # To choose new atoms, heights matter only beside the largest excess over the level.
+        excess = 0.0 if thorough else np.abs(values).max(initial=0) - objective.level(atoms)
+        negligible = np.maximum(1e-11 * np.abs(p.value), WORTHY * excess / 10)
+        unfinished = (steps * slopes).sum(axis=1) > negligible
         if not unfinished.any():
             break
         points = (points + (frames @ steps[..., None])[..., 0])[unfinished]

@@ -16,7 +16,7 @@ from coercivity.relaxation.certificate import (
     atoms_of,
     certificate_of,
     check_delta,
-    check_dimension,
+    check_solvable,
 )
 from coercivity.relaxation.frank_wolfe import assess, is_crowded, resolution, rounds
 from coercivity.relaxation.load import Load
@@ -103,7 +103,7 @@ def path(
     >>> [fit.width for fit in path(problem, [1e-2, 1e-3, 1e-4])]
     [2, 4, 8]
     """
-    check_dimension(problem)
+    check_solvable(problem)
     deltas = [check_delta("Each of deltas", delta) for delta in checks.vector("deltas", deltas)]
     tol = None if tol is None else checks.positive("tol", tol)
     steps = checks.integer("steps", steps)

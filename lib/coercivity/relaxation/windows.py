@@ -15,9 +15,11 @@ def sweep(step: Callable[..., Atoms], objective: Objective, atoms: Atoms, *optio
     """Apply `step` to the atoms in each window along the first axis, with all the others held."""
     if atoms.width <= FEW_ATOMS or np.ptp(atoms.centers[:, 0]) <= 2 * HALF_WINDOW:
         return step(objective, atoms, *options)
-    # The heaviest atoms go first, since they set the level 2δ‖μ‖ for the rest.
+    # The heaviest atoms go first, since they set the level 2δ‖μ‖ for the rest. They also go
+    # last, because the windows beside them disturb them most.
     origin = atoms.centers[atoms.masses.argmax(), 0]
-    for index in sorted(np.unique(np.rint((atoms.centers[:, 0] - origin) / STRIDE)), key=abs):
+    indices = sorted(np.unique(np.rint((atoms.centers[:, 0] - origin) / STRIDE)), key=abs)
+    for index in [*indices, 0]:
         inside = np.abs(atoms.centers[:, 0] - origin - index * STRIDE) <= HALF_WINDOW
         if inside.any():
             held = atoms.select(~inside)
