@@ -117,6 +117,7 @@ def test_diagonal_selection_meets_its_tolerance_when_the_plain_diagonal_does_not
         (lambda: rates.moment_norm(cg.Function(lambda x: 1 / jnp.hypot(1, x[0]), 1)), "too slowly"),
         (lambda: rates.localize(cg.gaussian_derivative(0), 0), "radius must be positive"),
         (lambda: rates.localize(cg.gaussian_derivative(0), 50), "radius must be at most"),
+        (lambda: rates.localize(cg.gaussian_derivative(0), 1e-9), "at least 0.1"),
         (lambda: rates.paper_radius(1), "width must be at least 2"),
         (lambda: rates.select([3.0, 2.0], 5), "never falls"),
         (lambda: rates.state_bound(1, -1), "must not be negative"),

@@ -1,11 +1,13 @@
 """A state and its derivatives on Gauss panels, for integrals that carry a weight."""
 
+import math
 from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from coercivity.core import checks
+from coercivity.core.arrays import EPS
 from coercivity.core.cancellation import without_cancellation
 from coercivity.core.distances import norm
 from coercivity.core.formula import Formula
@@ -14,7 +16,8 @@ from coercivity.core.jet import Jet
 from coercivity.core.mesh import gaussians, panels
 from coercivity.core.mesh.panels import NODES, Mesh
 from coercivity.core.mixture import Mixture
-from coercivity.core.state import Singular, State, Term, check_state
+from coercivity.core.regrouping import cancel_equal_neurons, centers_of
+from coercivity.core.state import Singular, State, Term, check_state, combine
 
 MAX_NODES = 2**23
 
@@ -40,8 +43,8 @@ class Samples(NamedTuple):
         return sum(((part**2).sum(axis=0) for part in self.derivatives), np.zeros(()))
 
 
-def integrand(name: str, v: State) -> State:
-    """`v`, checked and made safe to sample."""
+def integrand(name: str, v: State) -> tuple[State, float]:
+    """`v`, checked and made safe to sample, as a state of moderate size and its unit."""
     check_state(name, v)
     if v.dim > 2:
         raise ValueError(
@@ -53,7 +56,19 @@ def integrand(name: str, v: State) -> State:
             raise TypeError(
                 f"{name} holds {atom!r}, which no mesh resolves. Use narrow neurons in its place."
             )
-    return without_cancellation(name, v)
+    terms = cancel_equal_neurons(list(v.terms)) or [Term(0, Mixture([0.0], np.zeros((1, v.dim))))]
+    v = without_cancellation(name, combine(terms))
+    for _, atom in v.terms:
+        farthest = np.abs(centers_of(atom)).max()
+        if EPS * farthest > 1e-6 * (atom.time**0.5 if isinstance(atom, Mixture) else 1):
+            raise ValueError(
+                f"{name} has a center at a distance of {farthest:g}, where float64 cannot place "
+                "nodes finely enough to integrate its neuron. Move it toward the origin."
+            )
+    # Squares of the samples must stay within float64; a power of two rescales without rounding.
+    size = norm(v, "L2") or 1.0
+    unit = 1.0 if 1e-30 < size < 1e30 else 2.0 ** (math.frexp(size)[1] - 1)
+    return v / unit, unit
 
 
 def mesh_of(v: State) -> Mesh:

@@ -11,6 +11,7 @@ from jaxtyping import Float
 
 from coercivity.core import checks, hermite
 from coercivity.core.arrays import to_jax
+from coercivity.core.cancellation import without_cancellation
 from coercivity.core.formula import Formula
 from coercivity.core.jet import Jet, check_indices
 from coercivity.core.mesh import panels
@@ -25,7 +26,8 @@ def weighted_operator(v: Callable, x: Any) -> Float[jax.Array, " n"]:
     >>> weighted_operator(lambda x: x[0] ** 2, [0.0, 3.0]).tolist()
     [-2.0, -11.0]
     """
-    points = checks.points("x", x, v.dim if isinstance(v, State) else None)
+    v, dim = (without_cancellation("v", v), v.dim) if isinstance(v, State) else (v, None)
+    points = checks.points("x", x, dim)
     value = Formula(v, points.shape[1], "v").at_point
 
     def at(point: jax.Array) -> jax.Array:

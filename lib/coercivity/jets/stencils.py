@@ -29,7 +29,7 @@ def stencil(alpha: Any, h: float) -> Mixture:
     hermite.check_size(math.prod(m + 1 for m in orders), len(orders))
     rows = [np.array([(-1.0) ** (m - j) * math.comb(m, j) for j in range(m + 1)]) for m in orders]
     with np.errstate(all="ignore"):
-        weights = reduce(np.kron, rows) / np.float64(h) ** sum(orders)
+        weights = reduce(np.kron, [row / np.float64(h) ** (len(row) - 1) for row in rows])
     if not np.isfinite(weights).all():
         raise ValueError(f"h = {h:g} is so small that the weights overflow. Raise h.")
     steps = np.zeros((1, 0))

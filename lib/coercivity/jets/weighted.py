@@ -12,7 +12,7 @@ from coercivity.core.arrays import EPS
 from coercivity.core.extent import bounds
 from coercivity.core.jet import Jet
 from coercivity.core.mesh import gaussians, panels
-from coercivity.core.regrouping import cancel_equal_neurons, centers_of
+from coercivity.core.regrouping import centers_of
 from coercivity.core.state import State
 from coercivity.jets.sampling import Samples, integrand, mesh_of, sample
 from coercivity.jets.spectrum import conjugated, eigenvalue, synthesize, truncated
@@ -32,11 +32,14 @@ def weighted_norm(v: State, smoothness: int = 0) -> float:
     3.0
     """
     smoothness = checks.integer("smoothness", smoothness, 0, 2)
-    return math.sqrt(_weighted_samples(v, smoothness, 0).density.sum())
+    v, unit = integrand("v", v)
+    return unit * math.sqrt(_weighted_samples(v, smoothness, 0).density.sum())
 
 
 def weighted_projection(v: State, order: int) -> Jet:
     """Π_L v: the orthogonal projection on V_L in L²(K), which keeps the moments up to order L.
+
+    It is right to about 1e-14 of ‖v‖ in L²(K), which for a far neuron is far more than its height.
 
     >>> from coercivity.core.mixture import Mixture
     >>> taylor = weighted_projection(Mixture([1.0], [0.5]), 2)
@@ -44,19 +47,20 @@ def weighted_projection(v: State, order: int) -> Jet:
     [1.0, -0.5, 0.125]
     """
     order = checks.integer("order", order, 0)
-    return project_samples(_weighted_samples(v, 0, order), order)
+    v, unit = integrand("v", v)
+    return project_samples(_weighted_samples(v, 0, order), order, unit)
 
 
-def project_samples(samples: Samples, order: int) -> Jet:
-    """Π_L v from samples of √K v."""
-    tables = _tables(samples, order)
-    return synthesize(panels.contract(samples.derivatives[0][0], [table.T for table in tables]))
+def project_samples(samples: Samples, order: int, unit: float) -> Jet:
+    """Π_L v from samples of √K v / `unit`."""
+    tables = [table.T for table in _tables(samples, order)]
+    return synthesize(unit * panels.contract(samples.derivatives[0][0], tables))
 
 
 def weighted_tail(v: State, orders: Any) -> Float[np.ndarray, " n"]:
     """‖v - Π_L v‖ in H¹(K) for each L of `orders`: the left side of (29)."""
     orders = [checks.integer("orders", order, 0) for order in checks.vector("orders", orders)]
-    top = max(orders)
+    top, (v, unit) = max(orders), integrand("v", v)
     samples = _weighted_samples(v, 1, top)
     (values,), gradient = samples.derivatives
     tables = _tables(samples, top + 1)
@@ -71,7 +75,7 @@ def weighted_tail(v: State, orders: Any) -> Float[np.ndarray, " n"]:
         pairs = zip([values, *gradient], bases, strict=True)
         return math.hypot(*(np.linalg.norm(f - panels.contract(kept, basis)) for f, basis in pairs))
 
-    return np.array([tail(order) for order in orders])
+    return unit * np.array([tail(order) for order in orders])
 
 
 def tail_constant(order: int, dim: int = 1) -> float:
@@ -85,8 +89,7 @@ def _tables(samples: Samples, order: int) -> list[np.ndarray]:
 
 
 def _weighted_samples(v: State, smoothness: int, order: int) -> Samples:
-    """√K times v and its derivatives, on panels that also resolve √K g_n up to `order`."""
-    v = integrand("v", v)
+    """√K times an `integrand` and its derivatives, on panels that resolve √K g_n up to `order`."""
     checks.integer("order", order, 0, MAX_ORDER[v.dim])
     radius = max(REACH, math.sqrt(2) * hermite.radius(order + 1))
     lattice = panels.lattice(np.zeros(1), radius, gaussians.jet_panel(order // 2, v.dim))
@@ -104,7 +107,7 @@ def _check_trustworthy(v: State, samples: Samples) -> None:
     sizes = np.abs(samples.derivatives[0][0])
     far = samples.squared_radius > (0.75 * REACH) ** 2
     # K makes a far neuron dominate, however small its weight.
-    places = [*bounds(v), *(centers_of(atom) for _, atom in cancel_equal_neurons(list(v.terms)))]
+    places = [*bounds(v), *(centers_of(atom) for _, atom in v.terms)]
     if sizes[far].max() > 1e-6 * sizes.max() or any(np.abs(x).max() > REACH for x in places):
         raise ValueError(
             f"v does not decay fast enough for the weight K: v exp(|x|²/8) has not faded by "

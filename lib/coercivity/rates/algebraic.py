@@ -54,9 +54,9 @@ def size(u: State) -> float:
 
     It is at most ‖u‖_H¹_1 + ‖u‖_H², the norm in Theorem 5.5, and is equivalent to it.
     """
-    u = integrand("u", u)
+    u, unit = integrand("u", u)
     moment, first, second = moment_norm(u, 1), norm(u, "H1"), norm(u, "H2")
-    return math.sqrt(second**2 + moment**2 / 4 - 5 * first**2 / 4)
+    return unit * math.sqrt(second**2 + moment**2 / 4 - 5 * first**2 / 4)
 
 
 def algebraic_bound(order: int) -> float:

@@ -17,7 +17,8 @@ from coercivity.jets import dimension, largest_order
 from coercivity.jets.sampling import integrand, mesh_of, sample
 from coercivity.jets.weighted import MAX_ORDER, project_samples
 
-MAX_RADIUS = 16.0
+MIN_RADIUS, MAX_RADIUS = 0.1, 16.0
+"""A smaller support can fall between the nodes of a mesh; past a larger one K overflows."""
 
 
 def cutoff(t: Any) -> Array:
@@ -36,7 +37,7 @@ def cutoff(t: Any) -> Array:
 
 
 def localize(u: State, radius: float) -> Function:
-    """u_R = u φ(|x|/R), which is u up to R = `radius` ≤ 16 and zero from 2R on; d ≤ 3."""
+    """u_R = u φ(|x|/R), which is u up to R = `radius` and zero from 2R on; 0.1 ≤ R ≤ 16, d ≤ 3."""
     u = without_cancellation("u", u)
     radius = _checked_radius(radius)
     scale = np.full(u.dim, 1 / radius)  # an array, so that all radii share one compilation
@@ -66,7 +67,7 @@ def construct(problem: Problem, width: int, *, radius: float | None = None) -> J
     0.4441
     """
     check_problem(problem)
-    u, dim = integrand("The solution", problem.solution), problem.dim
+    (u, unit), dim = integrand("The solution", problem.solution), problem.dim
     order = largest_order(checks.integer("width", width, 1, dimension(MAX_ORDER[dim], dim)), dim)
     radius = _checked_radius(paper_radius(width, dim) if radius is None else radius)
     # Sampling u_R directly on its support saves compiling it, as `localize` would.
@@ -76,11 +77,13 @@ def construct(problem: Problem, width: int, *, radius: float | None = None) -> J
     samples = sample(u, mesh, 0)
     squared = samples.squared_radius
     values = samples.derivatives[0] * cutoff(np.sqrt(squared) / radius) * np.exp(squared / 8)
-    return project_samples(samples._replace(derivatives=[values]), order)
+    return project_samples(samples._replace(derivatives=[values]), order, unit)
 
 
 def _checked_radius(radius: float) -> float:
     radius = checks.positive("radius", radius)
-    if radius > MAX_RADIUS:
-        raise ValueError(f"radius must be at most {MAX_RADIUS:g}, but is {radius:g}.")
+    if not MIN_RADIUS <= radius <= MAX_RADIUS:
+        raise ValueError(
+            f"radius must be at most {MAX_RADIUS:g} and at least {MIN_RADIUS:g}, but is {radius:g}."
+        )
     return radius

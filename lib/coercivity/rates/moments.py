@@ -7,7 +7,7 @@ import numpy as np
 
 from coercivity.core import checks
 from coercivity.core.function import Function
-from coercivity.core.problem import Problem, check_problem
+from coercivity.core.problem import Problem, check_problem, check_scale
 from coercivity.core.state import State
 from coercivity.jets.sampling import integrand, mesh_of, sample
 
@@ -20,7 +20,7 @@ def moment_norm(v: State, smoothness: int = 0) -> float:
     2.0
     """
     smoothness = checks.integer("smoothness", smoothness, 0, 1)
-    v = integrand("v", v)
+    v, unit = integrand("v", v)
     samples = sample(v, mesh_of(v), smoothness)
     squared_radius = samples.squared_radius
     density = (1 + squared_radius) * samples.density
@@ -32,7 +32,7 @@ def moment_norm(v: State, smoothness: int = 0) -> float:
             "v decays too slowly for the weight 1 + |x|²: the integral is infinite, or converges "
             "too slowly to compute. Cut it off first, with cg.rates.localize."
         )
-    return math.sqrt(density.sum())
+    return unit * math.sqrt(density.sum())
 
 
 class EnergyBalance(NamedTuple):
@@ -52,10 +52,11 @@ def energy_balance(problem: Problem, radius: float) -> EnergyBalance:
     As R = `radius` ≥ 1 grows, the energy rises to ‖u‖² in H¹_1, and stays below 5‖f‖² in L²_1.
     """
     check_problem(problem)
+    check_scale(problem)
     radius = checks.positive("radius", radius)
     if radius < 1:
         raise ValueError(f"radius must be at least 1, but is {radius:g}.")
-    u = integrand("The solution", problem.solution)
+    u, unit = integrand("The solution", problem.solution)
     f = u.apply_operator()
     own = map(np.union1d, mesh_of(u), mesh_of(f))
     mesh = tuple(np.union1d(edges, [-4, -1, 0, 1, 4]) for edges in own)  # where ρ_R bends
@@ -64,8 +65,5 @@ def energy_balance(problem: Problem, radius: float) -> EnergyBalance:
     damping = 1 / (1 + samples.squared_radius / radius / radius)
     rho = 1 + samples.squared_radius * damping
     radial = sum(x * slope for x, slope in zip(np.ix_(*samples.axes), gradient, strict=True))
-    return EnergyBalance(
-        energy=float(np.sum(rho * samples.density)),
-        load=float(np.sum(rho * source * values)),
-        flux=float(-np.sum(2 * damping**2 * values * radial)),
-    )
+    densities = rho * samples.density, rho * source * values, -2 * damping**2 * values * radial
+    return EnergyBalance(*(unit * float(density.sum()) * unit for density in densities))

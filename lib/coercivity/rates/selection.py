@@ -22,7 +22,7 @@ def state_bound(best_error: float, tolerance: float) -> float:
         raise ValueError(
             f"best_error and tolerance must not be negative, but are {best_error} and {tolerance}."
         )
-    return math.hypot(best_error, math.sqrt(2 * tolerance))
+    return math.hypot(best_error, 2 * math.sqrt(tolerance / 2))
 
 
 def select(excess: Any, width: int, tolerance: float | None = None) -> int:
