@@ -219,6 +219,15 @@ def test_the_history_ends_at_the_result():
     assert (fit.history.loss[-1], fit.history.error[-1]) == (fit.objective_gap, fit.error)
 
 
+def test_the_history_holds_the_errors_of_shorter_runs():
+    problem = cg.Problem.from_source(lambda x: 3e20 / jnp.cosh(x[0]) ** 3, dim=1)
+    history = relaxation.minimize(problem, 1e-8).history
+    with pytest.warns(cg.ConvergenceWarning):
+        short = relaxation.minimize(problem, 1e-8, steps=4)
+    assert history.step[2] == short.history.step[-1] == 4
+    assert history.error[2] == pytest.approx(problem.error(short.state), rel=1e-6)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -102,7 +102,7 @@ def rounds(objective: Objective, atoms: Atoms, tol: float, max_atoms: int) -> It
         record, widest = gap if gap < record / 2 else record, max(widest, atoms.width)
         hopeless = record <= blur or (sliding and is_crowded(widest, max_atoms))
         # Below the rounding level, further rounds gain only by luck.
-        scale = penalty + (objective.energy_gap(atoms) if 0 < gap <= blur else 0)
+        scale = penalty + ((objective.energy_gap(atoms) or 0) if gap <= blur else 0)
         if gap <= tol * scale or idle >= (2 if hopeless else 3 * PATIENCE):
             return
         if sliding and idle >= PATIENCE:

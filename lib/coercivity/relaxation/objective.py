@@ -149,11 +149,11 @@ class Objective:
         field = ((plain + curved) * weights) @ factors[1][0].T + (plain * weights) @ factors[1][1].T
         return self.load.on_grid(tile) - field
 
-    def energy_gap(self, atoms: Atoms) -> float:
-        """½‖G ∗ μ - u‖² less its rounding, and so a lower bound for it."""
+    def energy_gap(self, atoms: Atoms) -> float | None:
+        """½‖G ∗ μ - u‖² as a difference of energies, or None if that would lose its digits."""
         sums = self.load(atoms.centers).value + self.correlation(atoms, atoms.centers).value
-        noise = 1e-10 + 8 * self.rounding(atoms) * float(atoms.masses.sum())
-        return max((1 - float(atoms.weights @ sums)) / 2 - noise, 0.0)
+        gap = (float(self.load.problem.solution_norm > 0) - float(atoms.weights @ sums)) / 2
+        return gap if gap > 1e-5 + 1e3 * self.rounding(atoms) * atoms.masses.sum() else None
 
     def duality_gap(self, atoms: Atoms, highest: float) -> float:
         """An upper bound on how far the objective is above its minimum, given max |p|."""

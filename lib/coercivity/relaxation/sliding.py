@@ -36,8 +36,8 @@ def slide(objective: Objective, atoms: Atoms, steps: int, excess: float = 0.0) -
     current, level, damping = _evaluate(objective, atoms.active()), objective.level(atoms), 1e-2
     flat = max(1e-9 * level, objective.rounding(atoms) / 4)
     if excess > 0 and level > 0 and atoms.width + objective.held.width > FEW_ATOMS:
-        flat, steps = max(flat, excess / 10), min(steps, 4)
-        damping = min(damping, 10 * excess / level)
+        flat, steps = max(flat, excess / 10), min(steps, 10)
+        damping = min(damping, excess / level / 10)
     for _ in range(steps):
         if np.abs(current.p.gradient).max(initial=0) <= flat:
             break

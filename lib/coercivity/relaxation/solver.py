@@ -1,6 +1,7 @@
 """The global minimizer of the paper's (41), for one penalty or along a path of them."""
 
 import itertools
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,14 +18,15 @@ from coercivity.relaxation.certificate import (
     certificate_of,
     check_delta,
     check_solvable,
+    mixture_of,
 )
-from coercivity.relaxation.frank_wolfe import assess, is_crowded, resolution, rounds
+from coercivity.relaxation.frank_wolfe import Round, assess, is_crowded, resolution, rounds
 from coercivity.relaxation.load import Load
 from coercivity.relaxation.objective import Atoms, Objective, no_atoms
 
 DEFAULT_TOL = 1e-6
 RECORDED_ATOMS = 1000
-"""The history skips rounds with more atoms, whose errors take seconds each."""
+"""The history skips rounds with more atoms if their errors need quadrature, which is slow."""
 DEFAULT_ATOMS = {1: 10_000, 2: 1000}
 MAX_ATOMS = {1: 20_000, 2: 4000}
 
@@ -157,15 +159,6 @@ def _solve(
     else:
         reason += " and has stopped falling. Raise tol or delta."
 
-    # A true error costs more than a round, so only rounds 1, 2, 4, ... and the last are recorded.
-    marks = [2**k for k in range(step.bit_length()) if 2**k < step]
-    marks = [i for i in marks if results[i].atoms.width <= RECORDED_ATOMS]
-    trail = [*(certificate_of(objective, results[i]) for i in marks), found]
-    history = History(
-        step=np.array([*marks, step]),
-        error=np.array([entry.error for entry in trail]),
-        loss=np.array([entry.objective_gap for entry in trail]),
-    )
     fit = RelaxedFit(
         state=found.state,
         width=found.state.width,
@@ -173,7 +166,7 @@ def _solve(
         relative_error=found.error / scale,
         converged=converged,
         reason=reason,
-        history=history,
+        history=_history(objective, results[:step], found),
         delta=found.delta,
         total_variation=found.total_variation,
         objective_gap=found.objective_gap,
@@ -181,3 +174,21 @@ def _solve(
         certificate=found,
     )
     return fit, best.atoms
+
+
+def _history(objective: Objective, earlier: list[Round], found: Certificate) -> History:
+    """Rounds 1, 2, 4, ... and the last. An error by quadrature can cost more than many rounds."""
+    load, rows = objective.load, []
+    for step in (2**k for k in range(max(len(earlier) - 1, 0).bit_length())):
+        atoms = earlier[step].atoms
+        if (gap := objective.energy_gap(atoms)) is not None:
+            error = load.scale * math.sqrt(2 * gap)
+        elif atoms.width <= RECORDED_ATOMS:
+            error = load.problem.error(mixture_of(atoms, load))
+        else:
+            continue
+        rows.append((step, error, load.scale * atoms.masses.sum()))
+    rows.append((len(earlier), found.error, found.total_variation))
+    steps, errors, norms = map(np.array, zip(*rows, strict=True))
+    losses = errors * errors / 2 + objective.delta * norms * norms
+    return History(step=steps, error=errors, loss=losses)
