@@ -150,14 +150,13 @@
     document.querySelectorAll(selector).forEach((box) => sizes.observe(box));
   }
 
-  // A search result should quote a page's text, not the list of contents that it has for print.
+  // A search result should quote a page's text, not its lists of contents.
   function mendSearch() {
     if (typeof Search === "undefined") return;
     const { htmlToText } = Search;
     Search.htmlToText = (html, anchor) => {
-      const page = new DOMParser().parseFromString(html, "text/html");
-      page.querySelector(".onlyprint")?.remove();
-      return htmlToText(page.body.outerHTML, anchor);
+      const article = new DOMParser().parseFromString(html, "text/html").querySelector("article");
+      return htmlToText(`<div role="main">${article.outerHTML}</div>`, anchor);
     };
     // A site opened from disk may not fetch its pages at all.
     if (location.protocol === "file:") DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = false;

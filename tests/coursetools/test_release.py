@@ -97,3 +97,9 @@ def test_a_revised_check_needs_a_regrade_which_keeps_the_marks(stored, capsys):
     total, notes = grade(stored, "--regrade")["Ana"]
     assert total == "5.5"
     assert "another version" in notes
+
+
+@pytest.mark.slow
+def test_an_answer_to_a_replaced_exercise_is_pointed_out(stored):
+    revise(stored, "## Signs", "## Roots")
+    assert "Exercise 3.3 has another title" in grade(stored)["Ana"][1]

@@ -83,6 +83,8 @@ def _is_unassigned(cell: Cell, handout: dict[str, NotebookNode]) -> bool:
 
 def _changes(theirs: Cell | None, original: NotebookNode) -> list[str]:
     is_answer, place = original.metadata.nbgrader.solution, place_of(original.id)
+    if theirs and original.id.endswith("-heading") and _title(theirs) != _title(original):
+        return [f"{place} has another title in this notebook, which may answer another question."]
     if not is_answer and original.cell_type != "code":
         return []
     what = "check" if original.id.endswith("-check") else "code"
@@ -95,6 +97,10 @@ def _changes(theirs: Cell | None, original: NotebookNode) -> list[str]:
     if theirs.is_code and _DRAW.sub("", theirs.source) == _DRAW.sub("", original.source):
         return ["Its numbers come from another seed; those of this run's seed were used."]
     return [f"The {what} of {place} was edited, or is of another version; the set's own was used."]
+
+
+def _title(heading: Cell | NotebookNode) -> list[str]:
+    return heading.source.strip().partition("\n")[0].split()
 
 
 def _added(cell: Cell, name: str) -> NotebookNode:

@@ -1,5 +1,6 @@
 """Read a problem set from the format of docs/writing-a-problem-set.md."""
 
+import functools
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -85,9 +86,14 @@ def read(path: Path) -> ProblemSet:
     if not re.fullmatch(r"\d\d-[\w-]+\.md", path.name):
         raise FormatError(f"{path.name}: name a problem set like 03-collisions.md.")
     try:
-        sections = list(_sections(path.read_text(encoding="utf-8-sig")))
+        return _parse(path, path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise FormatError(f"{path.name}: save it as UTF-8.") from None
+
+
+@functools.cache  # a build reads each set for its page, its notebook and its marking notes
+def _parse(path: Path, text: str) -> ProblemSet:
+    sections = list(_sections(text))
     if not sections or sections[0].level != 1:
         raise FormatError(f"{path.name}: start with one `# Title`.")
     groups: list[list[_Section]] = []
