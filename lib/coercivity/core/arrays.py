@@ -22,7 +22,7 @@ BLOCK_ENTRIES = 2**18
 
 def is_traced(*trees: object) -> bool:
     """Whether JAX is tracing any array in `trees`."""
-    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(trees))
+    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree_util.tree_leaves(trees))
 
 
 def namespace(*trees: object) -> Any:
@@ -49,12 +49,12 @@ def three_term(first: Array, x: Array, fade: Array, up: np.ndarray, down: np.nda
     values[0] = last = first
     np.multiply.outer(up, x, out=values[1:])
     before = 0 * first
-    for n, factor in enumerate(down.tolist(), start=1):  # the same step, in place: twice as fast
+    for n, factor in enumerate(down.tolist(), start=1):  # the same step, in place
         row = values[n, ...]
         row *= last
         row += factor * fade * before
         before, last = last, row
-    return np.moveaxis(values, 0, -1)
+    return values.transpose(*range(1, values.ndim), 0)
 
 
 def in_blocks(xp: Any, kernel: Callable[[Array], Array], points: Array, cost: int) -> Array:

@@ -27,9 +27,7 @@ def array(name: str, value: Any) -> Array:
         raise ValueError(f"{name} has rows of different lengths; give a regular array.") from None
     if values.dtype.kind == "O" and all(isinstance(item, int | float) for item in values.flat):
         values = values.astype(float)  # Python integers past 2**63
-    if values.dtype.kind == "c" or not (
-        values.dtype.kind == "b" or jnp.issubdtype(values.dtype, jnp.number)
-    ):
+    if values.dtype.kind not in "biuf" and not jnp.issubdtype(values.dtype, jnp.floating):
         raise TypeError(f"{name} must hold real numbers, but is {_describe(value)}.")
     values = values.astype(float)
     if not is_traced(values) and not np.isfinite(values).all():
@@ -70,6 +68,8 @@ def points(name: str, value: Any, dim: int | None = None) -> Array:
 
 def number(name: str, value: Any) -> float:
     """One finite real number."""
+    if type(value) in (int, float) and abs(value) < 1e300:
+        return float(value)
     values = array(name, value)
     if values.size != 1:
         raise ValueError(f"{name} must be one number, but has shape {values.shape}.")

@@ -52,16 +52,17 @@ def distance(v: State, u: State, norm: str = "H1") -> float:
     '5.4e-14'
     """
     check_pair(v, u)
-    return _norm([*v.terms, *(-u).terms], exponent(norm))
+    return norm_of_terms([*v.terms, *(-u).terms], exponent(norm))
 
 
 def norm(v: State, norm: str = "H1") -> float:
     """‖v‖, with the accuracy of `distance`."""
     check_state("v", v)
-    return _norm(list(v.terms), exponent(norm))
+    return norm_of_terms(list(v.terms), exponent(norm))
 
 
-def _norm(terms: list[Term], k: int) -> float:
+def norm_of_terms(terms: list[Term], k: int) -> float:
+    """The norm of exponent k of a sum of terms that are checked already."""
     if is_traced([atom for _, atom in terms]):
         raise TypeError(
             "Distances adapt their precision to the numbers, so they cannot run under jit, grad "
@@ -120,9 +121,10 @@ def _gram_formula(terms: list[Term], k: int) -> tuple[float, float]:
 
 def _general_norm(terms: list[Term], k: int) -> float:
     """The norm of terms among which is a `Function`."""
-    functions = combine([term for term in terms if isinstance(term.atom, Function)])
+    gaussians = [atom for _, atom in terms if not isinstance(atom, Function)]
+    refusal = None
     try:
-        if not any(np.abs(centers_of(atom)).max() > FAR for _, atom in terms):
+        if not any(np.abs(centers_of(atom)).max() > FAR for atom in gaussians):
             return _mesh_norm(terms, k, relative=1e-5)[0]
     except TooRoughError:
         # Shifting the powers asked for a derivative too many; inner products share them out.
@@ -130,15 +132,15 @@ def _general_norm(terms: list[Term], k: int) -> float:
         if squared < 1e-9 * size**2:
             raise
         return math.sqrt(squared)
-    except checks.TooLargeError:
-        pass
+    except checks.TooLargeError as error:
+        refusal = error
     # No mesh spans these neurons, but those far from the functions have nothing to cancel.
-    low, high = bounds(functions, 1e-4)
+    low, high = bounds(combine([term for term in terms if isinstance(term.atom, Function)]), 1e-4)
     near, far = split_by_box(terms, np.maximum(low - 30, -FAR), np.minimum(high + 30, FAR))
-    if not far:
-        return _mesh_norm(terms, k, relative=1e-5)[0]
+    if refusal and not far:
+        raise refusal
     cross = sum(atom_inner(a, b, k + i + j) for (i, a), (j, b) in product(far, near))
-    return math.sqrt(_mesh_norm(near, k, 1e-5)[0] ** 2 + 2 * cross + _norm(far, k) ** 2)
+    return math.sqrt(_mesh_norm(near, k, 1e-5)[0] ** 2 + 2 * cross + norm_of_terms(far, k) ** 2)
 
 
 def _mesh_norm(terms: list[Term], k: int, relative: float) -> tuple[float, bool]:

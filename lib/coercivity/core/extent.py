@@ -33,6 +33,8 @@ class Marginal(NamedTuple):
 def marginal(state: State, axis: int) -> Marginal:
     """The atoms' masses side by side. Powers of A are ignored, so for A⁻¹f this describes f."""
     parts = [_atom_marginal(atom, axis) for _, atom in state.terms]
+    if len(parts) == 1 and not isinstance(state.terms[0].atom, Mixture):  # in order already
+        return parts[0]
     x, mass, length = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(x, kind="stable")
     return Marginal(x[order], mass[order], length[order])

@@ -83,7 +83,7 @@ class Formula:
                 batch[:, : len(rows)], batch[:, len(rows) :] = rows.T, rows[:1].T
                 result = np.asarray(self._on_batch(self._constants, batch))
                 values[start : start + size] = result[: len(rows)]
-        if not (np.abs(values) < 1e140).all():
+        if not np.abs(values).max(initial=0) < 1e140:
             worst = np.flatnonzero(~(np.abs(values) < 1e140))
             worst = worst[np.argmin(np.linalg.norm(points[worst], axis=1))]
             raise ValueError(
@@ -95,6 +95,8 @@ class Formula:
 
     def on_grid(self, axes: list[np.ndarray]) -> np.ndarray:
         """Values on the tensor grid with these coordinates."""
+        if self.dim == 1:
+            return self(axes[0][:, None])
         values = np.empty([len(x) for x in axes])
         rows = max(1, 4 * BATCH[self.dim] // math.prod(values.shape[1:]))
         for start in range(0, len(values), rows):
@@ -124,13 +126,14 @@ def _structure(jaxpr: Jaxpr) -> Hashable:
     def name(variable: Any) -> Hashable:
         if isinstance(variable, Literal):
             return variable.aval, np.asarray(variable.val).tobytes()
-        return variable.aval, numbers.setdefault(variable, len(numbers))
+        return numbers.setdefault(variable, len(numbers))
 
-    inputs = tuple(map(name, [*jaxpr.constvars, *jaxpr.invars]))
+    inputs = tuple((name(v), v.aval) for v in [*jaxpr.constvars, *jaxpr.invars])
     steps = tuple(
         (
             step.primitive,
-            _setting((*step.params.items(),)),
+            *step.params,
+            *map(_setting, step.params.values()),
             *map(name, [*step.invars, *step.outvars]),
         )
         for step in jaxpr.eqns

@@ -165,8 +165,10 @@ class Function(Atom):
             finer = panels.lattice(np.array([middle]), radius, gaussians.jet_panel(order, self.dim))
             finer = np.union1d(edges, finer[(finer > edges[0]) & (finer < edges[-1])])
             x, roots = panels.nodes(finer)
-            table = hermite.functions(x - xp.asarray(center)[axis], order) * roots[:, None]
-            values = xp.tensordot(panels.resample(values, edges, finer), table, (0, 0))
+            table, rest = hermite.factored(x - xp.asarray(center)[axis], order)
+            values = panels.resample(values, edges, finer)
+            lines = values.reshape(len(x), -1) * (rest * roots)[:, None]
+            values = (lines.T @ table).reshape(*values.shape[1:], -1)
         return self.scale * values[tuple(indices.T)]
 
     def _scaled(self, factor: Array) -> "Function":

@@ -24,15 +24,23 @@ def functions(x: Array, order: int, time: Array = 0.0) -> Array:
 
     At time 1 these are the Hermite coefficients of the neuron G(· - x).
     """
+    values, rest = factored(x, order, time)
+    values *= rest[..., None]
+    return values
+
+
+def factored(x: Array, order: int, time: Array = 0.0) -> tuple[Array, Array]:
+    """`functions` as a table and a factor for each point, which a sum can apply more cheaply.
+
+    Each holds half of the Gaussian, so that neither end of the recurrence underflows.
+    """
     xp = namespace(x, time)
     x = xp.clip(xp.asarray(x, dtype=float), -1e6, 1e6)
-    # Half of the Gaussian goes in first and half last, so neither end of the recurrence underflows.
     half = xp.exp(-x * x / (8 * (1 + time)))
     n = np.arange(order)
     fade = (time - 1) / (time + 1)
-    values = three_term(half, x / (1 + time), fade, 1 / np.sqrt(n + 1), np.sqrt(n / (n + 1)))
-    values *= half[..., None] * ((2 * np.pi) ** -0.25 / (1 + time) ** 0.5)
-    return values
+    table = three_term(half, x / (1 + time), fade, 1 / np.sqrt(n + 1), np.sqrt(n / (n + 1)))
+    return table, half * ((2 * np.pi) ** -0.25 / (1 + time) ** 0.5)
 
 
 def radius(order: int) -> float:

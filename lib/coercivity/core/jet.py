@@ -83,17 +83,21 @@ class Jet(Atom):
     def derivative(self, axis: int = 0) -> "Jet":
         """The jet ∂_axis v."""
         axis = checks.integer("axis", axis, 0, self.dim - 1)
-        return self._mapped(hermite.derivative_stencil(self.indices, axis))
+        return jax.tree.map(to_jax, self._differentiated(0, axis))
 
     def operated(self, power: int) -> "Jet":
         """A^power v written out as a jet, for power ≥ 0."""
+        return jax.tree.map(to_jax, self._differentiated(checks.integer("power", power, 0)))
+
+    def _differentiated(self, power: int, axis: int | None = None) -> "Jet":
+        """A^power v, or its derivative along `axis`, without the cost of a transfer to JAX."""
         jet = self
         for _ in range(power):
             jet = jet._mapped(hermite.operator_stencil(jet.indices))
-        return jet
+        return jet if axis is None else jet._mapped(hermite.derivative_stencil(jet.indices, axis))
 
     def smoothed(self, points: Array, time: float, power: int) -> Array:
-        xp, jet = namespace(self, points), self.operated(power)
+        xp, jet = namespace(self, points), self._differentiated(power)
         layout = Layout(jet.indices)
         matrix = layout.fold(jet.coefficients)
 
@@ -133,7 +137,7 @@ class Jet(Atom):
         return rows.unfold(heat.resolve(xp, flow, -power, 1.0, shift))
 
     def _mapped(self, stencil: hermite.Stencil) -> "Jet":
-        coefficients = to_jax(stencil.apply(self.coefficients))
+        coefficients = stencil.apply(self.coefficients)
         return Jet.tree_unflatten(_frozen(stencil.indices), (coefficients, self.center))
 
     def _scaled(self, factor: Array) -> "Jet":

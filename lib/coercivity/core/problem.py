@@ -8,7 +8,7 @@ import jax
 
 from coercivity.core import checks
 from coercivity.core.arrays import Array, namespace, to_jax
-from coercivity.core.distances import distance, norm
+from coercivity.core.distances import norm, norm_of_terms
 from coercivity.core.function import Function
 from coercivity.core.products import inner, neuron_inner
 from coercivity.core.state import State, check_pair, check_state
@@ -89,7 +89,7 @@ class Problem:
     def error(self, v: State) -> float:
         """‖v - u‖ in H¹, computed as ‖Av - f‖ in H⁻¹ where only f is known."""
         self._check(v)
-        return distance(v, self.solution)
+        return norm_of_terms([*v.terms, *(-self.solution).terms], 1)
 
     def relative_error(self, v: State) -> float:
         """`error(v)` as a fraction of ‖u‖; for f = 0, the error itself."""

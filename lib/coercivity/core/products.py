@@ -95,7 +95,11 @@ def hermite_inner(u: State, center: Any, indices: Any, norm: str = "H1") -> Arra
     """The vector of ⟨ψ_α(· - center), u⟩, one entry for each row α of `indices`."""
     check_state("u", u)
     indices = check_indices("indices", checks.points("indices", indices, u.dim))
-    center, k = checks.vector("center", center, u.dim), exponent(norm)
+    return hermite_loads(u, checks.vector("center", center, u.dim), indices, exponent(norm))
+
+
+def hermite_loads(u: State, center: Array, indices: np.ndarray, k: int) -> Array:
+    """`hermite_inner` for arguments that are checked already, in the norm of exponent k."""
     return sum(_moments(atom, center, indices, k + power) for power, atom in u.terms)
 
 

@@ -58,7 +58,7 @@ def _part(term: Term, axis: int | None) -> Part:
         mesh, values = (resolved if axis is None else resolved.derivative(axis)).sampled
         return Sampled(mesh, float(atom.scale) * values)
     if isinstance(atom, Jet):
-        return atom.operated(power) if axis is None else atom.operated(power).derivative(axis)
+        return atom._differentiated(power, axis)
     assert isinstance(atom, Mixture)
     monomials = heat.operator_monomials(power, atom.dim).items()
     return atom, {tuple(n + (i == axis) for i, n in enumerate(gamma)): c for gamma, c in monomials}
@@ -68,7 +68,7 @@ def _edges(part: Part) -> Mesh:
     if isinstance(part, Sampled):
         return part.mesh
     if isinstance(part, Jet):
-        axes = zip(part.center.tolist(), part.indices.max(axis=0), strict=True)
+        axes = zip(np.asarray(part.center), part.indices.max(axis=0), strict=True)
         return tuple(gaussians.jet_edges(center, order, part.dim) for center, order in axes)
     return tuple(gaussians.mixture_edges(x, part[0].time) for x in np.asarray(part[0].centers).T)
 
@@ -90,7 +90,7 @@ def _common_mesh(parts: list[Part], exponent: int) -> Mesh:
 
 
 def _pieces(part: Part, mesh: Mesh) -> Iterator[Piece]:
-    rules = [panels.nodes(edges) for edges in mesh]
+    rules = map(panels.nodes, mesh)
     if isinstance(part, Sampled) and len(mesh) == 1:
         yield np.ones(1), [part.on(mesh).values[:, None]]
     elif isinstance(part, Sampled):
@@ -98,18 +98,19 @@ def _pieces(part: Part, mesh: Mesh) -> Iterator[Piece]:
         yield core, list(map(panels.resample, bases, part.mesh, mesh))
     elif isinstance(part, Jet):
         core = np.zeros(part.indices.max(axis=0) + 1)
-        core[tuple(part.indices.T)] = part.coefficients
-        axes = zip(rules, part.center.tolist(), core.shape, strict=True)
-        yield core, [hermite.functions(x - c, n - 1) * roots[:, None] for (x, roots), c, n in axes]
+        core[tuple(part.indices.T)] = np.asarray(part.coefficients)
+        axes = zip(rules, np.asarray(part.center), core.shape, strict=True)
+        tables = [(*hermite.factored(x - c, n - 1), roots) for (x, roots), c, n in axes]
+        yield core, [np.multiply(t, (rest * roots)[:, None], out=t) for t, rest, roots in tables]
     else:
         mixture, monomials = part
-        order, neurons = max(map(max, monomials)), 256
+        order, neurons, lines = max(map(max, monomials)), 256, list(rules)
         for start in range(0, mixture.width, neurons):
             weights = np.asarray(mixture.weights)[start : start + neurons]
             centers = np.asarray(mixture.centers)[start : start + neurons]
             tables = [
                 heat.derivatives(x[:, None] - c, order, mixture.time) * roots[:, None, None]
-                for (x, roots), c in zip(rules, centers.T, strict=True)
+                for (x, roots), c in zip(lines, centers.T, strict=True)
             ]
             for gamma, coefficient in monomials.items():
                 yield coefficient * weights, [t[..., n] for t, n in zip(tables, gamma, strict=True)]
@@ -143,7 +144,7 @@ def _squared_norm(parts: list[Part], exponent: int) -> float:
     mesh = _common_mesh(parts, exponent)
     generated = (piece for part in parts for piece in _pieces(part, mesh))
     if len(mesh) == 1:
-        values = solved = np.sum([factors[0] @ core for core, factors in generated], axis=0)
+        values = solved = reduce(np.add, (factors[0] @ core for core, factors in generated))
         for _ in range(-exponent):
             solved = green.invert_line(np.diff(mesh[0]), solved)
         return max(float(values @ solved), 0.0)

@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from coercivity.core import checks
-from coercivity.core.arrays import Array, is_traced, to_jax
+from coercivity.core.arrays import Array, to_jax
 
 MAX_POWER = 4
 
@@ -168,7 +168,7 @@ def check_state(name: str, value: Any) -> None:
     checks.instance(name, value, State, "cg.Mixture(weights, centers) or cg.Function(f, dim)")
     # An optimizer's update rebuilds the pytree without passing through a constructor.
     for leaf in jax.tree.leaves(value):
-        if not is_traced(leaf) and not np.isfinite(leaf).all():
+        if not isinstance(leaf, jax.core.Tracer) and not np.isfinite(np.asarray(leaf)).all():
             raise ValueError(f"{name} has NaN or infinite parameters; go back to a finite iterate.")
 
 

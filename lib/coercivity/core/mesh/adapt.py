@@ -7,7 +7,7 @@ where the function is smooth, halved toward kinks and jumps, and added outward a
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -33,9 +33,8 @@ def resolve(
     sample: Sampler, dim: int, reach: float, name: str, tolerance: float, start: Mesh | None = None
 ) -> Sampled:
     """The function `name` as a piecewise polynomial, from a scan or from the mesh `start`."""
-    mesh = start or _scan(sample, dim, reach, tolerance)
+    sampled = _sample_on(sample, start) if start else _scan(sample, dim, reach, tolerance)
     while True:
-        sampled = _sample_on(sample, mesh)
         profiles = [profile(sampled.values, axis) for axis in range(dim)]
         size = np.linalg.norm(sampled.values)
         if size < SMALLEST and sampled.values.any():
@@ -55,14 +54,18 @@ def resolve(
             for edges, columns in zip(mesh, profiles, strict=True):
                 _check_resolved(name, edges, columns, floor)
             return sampled
+        sampled = _sample_on(sample, mesh)
 
 
 def _sample_on(sample: Sampler, mesh: Mesh) -> Sampled:
-    rules = [panels.nodes(edges) for edges in mesh]
+    return Sampled(mesh, _weighted(sample, list(map(panels.nodes, mesh))))
+
+
+def _weighted(sample: Sampler, rules: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     values = sample([x for x, _ in rules])
     for axis, (_, roots) in enumerate(rules):
-        values *= roots.reshape(-1, *[1] * (len(mesh) - 1 - axis))
-    return Sampled(mesh, values)
+        values *= roots.reshape(-1, *[1] * (len(rules) - 1 - axis))
+    return values
 
 
 def profile(values: np.ndarray, axis: int) -> np.ndarray:
@@ -109,32 +112,49 @@ def restrict(sampled: Sampled, kept: list[slice]) -> Sampled:
     return Sampled(mesh, np.ascontiguousarray(sampled.values[window]))
 
 
-def _scan(sample: Sampler, dim: int, reach: float, tolerance: float) -> Mesh:
+def _scan(sample: Sampler, dim: int, reach: float, tolerance: float) -> Sampled:
     half_width = 2.0 ** math.ceil(math.log2(max(reach, SCAN_PANEL[dim])))
     count = min(round(2 * half_width / SCAN_PANEL[dim]), MAX_SCAN_PANELS[dim])
-    edges = np.linspace(-half_width, half_width, count + 1)
-    values = _sample_on(sample, (edges,) * dim).values
+    edges, x, roots = _uniform(half_width, count)
+    values = _weighted(sample, [(x, roots)] * dim)
+    size = np.linalg.norm(values)
     # Zero, or out of reach? Coarser looks farther out tell most such cases apart.
     with suppress(ValueError):  # an overflow out there is no fault of the function
         for _ in range(2):
-            if np.linalg.norm(values) < SMALLEST:
+            if size < SMALLEST:
                 values, edges = _sample_on(sample, (16 * edges,) * dim).values, 16 * edges
-    floor = tolerance * np.linalg.norm(values)
-    return tuple(_merged(edges, profile(values, axis), floor) for axis in range(dim))
+                size = np.linalg.norm(values)
+    floor = tolerance * size
+    return _sample_on(sample, tuple(_merged(edges, profile(values, i), floor) for i in range(dim)))
+
+
+@lru_cache(maxsize=1)
+def _uniform(half_width: float, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    edges = np.linspace(-half_width, half_width, count + 1)
+    return edges, *panels.nodes(edges)
 
 
 def _merged(edges: np.ndarray, columns: np.ndarray, floor: float) -> np.ndarray:
     """Join pairs of equal panels, level by level, wherever one polynomial serves for both."""
-    halves, keep = panels.halves(), np.ones(len(edges), dtype=bool)
-    joinable, stride = np.ones(len(columns), dtype=bool), 1
-    while len(columns) > 1 and edges[2 * stride] - edges[0] <= 32:
-        children = columns.reshape(-1, 2 * NODES, columns.shape[-1])
-        columns = halves.T @ children
-        misfit = _norms(children - halves @ columns) + _tails(columns)
-        joinable = joinable.reshape(-1, 2).all(axis=1) & (misfit <= floor)
+    count, _, few = columns.shape
+    keep, joinable, stride = np.ones(count + 1, dtype=bool), np.ones(count, dtype=bool), 1
+    lines = columns.transpose(2, 0, 1)
+    while stride < count and edges[2 * stride] - edges[0] <= 32:
+        lines, lost = (lines.reshape(-1, 2 * NODES) @ matrix for matrix in _joining())
+        lost = lost.reshape(few, -1, NODES + 2)
+        fits = np.einsum("cpn,cpn->p", lost, lost) <= floor**2
+        joinable = joinable[::2] & joinable[1::2] & fits
         keep[stride :: 2 * stride] = ~joinable
         stride *= 2
     return edges[keep]
+
+
+@cache
+def _joining() -> tuple[np.ndarray, np.ndarray]:
+    """From two panels to their union, and to what the union misses or barely resolves."""
+    halves = panels.halves()
+    missed = np.linalg.qr(halves, mode="complete")[0][:, NODES:]
+    return halves, np.hstack([missed, halves @ panels.to_legendre()[-2:].T])
 
 
 def _tails(columns: np.ndarray) -> np.ndarray:
@@ -151,7 +171,8 @@ def _refined(edges: np.ndarray, columns: np.ndarray, floor: float, limit: int) -
     widths, middles = np.diff(edges), (edges[:-1] + edges[1:]) / 2
     # A jump between a panel's end and its last node shows only as a step to the next panel.
     ends = _end_values() @ columns / np.sqrt(widths / 2)[:, None, None]
-    steps = np.pad(np.linalg.norm(ends[1:, 0] - ends[:-1, 1], axis=1), 1)
+    steps = np.zeros(len(edges))
+    steps[1:-1] = _norms(ends[1:, :1] - ends[:-1, 1:])
     hidden = np.maximum(steps[:-1], steps[1:]) * np.sqrt(widths) / 400
     # Rounding a node moves the function by eps·|x|·f', which no refinement removes.
     noise = 1e-15 * np.abs(middles) * _norms(columns) / np.maximum(widths, 1)
@@ -165,7 +186,7 @@ def _refined(edges: np.ndarray, columns: np.ndarray, floor: float, limit: int) -
     if 2 * len(wanted) > room:
         wanted = np.flatnonzero(errors > max(floor, errors.max() / 8))
         wanted = wanted[np.argsort(-errors[wanted])[:room]]
-    return np.union1d(edges, np.concatenate([middles, outward])[wanted])
+    return np.sort(np.concatenate([edges, np.concatenate([middles, outward])[wanted]]))
 
 
 def _at_rounding_width(edges: np.ndarray) -> np.ndarray:
@@ -175,17 +196,18 @@ def _at_rounding_width(edges: np.ndarray) -> np.ndarray:
 def _leaks(columns: np.ndarray) -> np.ndarray:
     """The size of the function just inside each end of the mesh."""
     quarter = NODES // 4
-    return _norms(np.stack([columns[0, :quarter], columns[-1, -quarter:]]))
+    return _norms(np.array([columns[0, :quarter], columns[-1, -quarter:]]))
 
 
 def _check_resolved(name: str, edges: np.ndarray, columns: np.ndarray, floor: float) -> None:
-    total, x = np.linalg.norm(columns), panels.nodes(edges)[0].reshape(-1, NODES)
-    outer = np.abs(x) > np.abs(edges).max() / 2
-    if _leaks(columns).max() > floor and np.linalg.norm(columns[outer]) > 0.05 * total:
-        raise ValueError(
-            f"{name} does not decay: much of it lies beyond |x| = {np.abs(edges).max() / 2:.3g}. "
-            "It must be square-integrable on the whole space; multiply it by a cut-off."
-        )
+    total = np.linalg.norm(columns)
+    if _leaks(columns).max() > floor:
+        x, far = panels.nodes(edges)[0].reshape(-1, NODES), np.abs(edges).max() / 2
+        if np.linalg.norm(columns[np.abs(x) > far]) > 0.05 * total:
+            raise ValueError(
+                f"{name} does not decay: much of it lies beyond |x| = {far:.3g}. "
+                "It must be square-integrable on the whole space; multiply it by a cut-off."
+            )
     singular = np.linalg.norm(columns[_at_rounding_width(edges)])
     if max(singular, np.linalg.norm(_tails(columns))) > 0.1 * total:
         raise ValueError(

@@ -14,8 +14,8 @@ from coercivity.core.mesh.panels import NODES, Sampled
 
 
 @lru_cache(maxsize=512)
-def _panel_integrals(width: float) -> tuple[np.ndarray, np.ndarray]:
-    """A⁻¹ within one panel, and the panel's integrals against exp(-(x - left edge))."""
+def _panel_integrals(width: float) -> np.ndarray:
+    """A⁻¹ within one panel, and below it the integrals against exp(-distance) from either edge."""
     y, weights = panels.gauss_rule(56)
     span = min(width, 38.0)
     lag = span * (1 + y) / 2
@@ -31,23 +31,29 @@ def _panel_integrals(width: float) -> tuple[np.ndarray, np.ndarray]:
     )
     one_sided = ahead.reshape(-1, NODES).T @ behind.reshape(-1, NODES)
     block = panels.to_legendre().T @ (one_sided + one_sided.T) @ panels.to_legendre() / 2
-    return block, decay @ panels.cardinal(2 * lag / width - 1, width / 2)
+    left = decay @ panels.cardinal(2 * lag / width - 1, width / 2)
+    return np.vstack([block, left, left[::-1]])
 
 
 def invert_line(widths: np.ndarray, values: np.ndarray) -> np.ndarray:
     """(1 - ∂²)⁻¹ along the first axis of `values`, projected on its panels of `widths`."""
-    kinds, kind = np.unique(widths, return_inverse=True)
-    blocks, left = (
-        np.stack(part)[kind] for part in zip(*map(_panel_integrals, kinds), strict=True)
-    )
-    ends = np.stack([left, left[:, ::-1]], axis=1)
-    stacked = values.reshape(len(kind), NODES, -1)
-    outgoing = ends @ stacked
-    incoming, fade = np.zeros_like(outgoing), np.exp(-widths)
-    for i in range(1, len(kind)):
-        incoming[i, 0] = fade[i - 1] * incoming[i - 1, 0] + outgoing[i - 1, 1]
-        incoming[-1 - i, 1] = fade[-i] * incoming[-i, 1] + outgoing[-i, 0]
-    return (blocks @ stacked + ends.swapaxes(1, 2) @ incoming / 2).reshape(values.shape)
+    integrals = np.array(list(map(_panel_integrals, widths.tolist())))
+    own = integrals @ values.reshape(len(widths), NODES, -1)
+    fade, incoming = np.exp(-widths)[:, None], np.zeros_like(own[:, NODES:])
+    incoming[1:, 0] = _carried(own[:-1, -1], fade[:-1])
+    incoming[-2::-1, 1] = _carried(own[:0:-1, -2], fade[:0:-1])
+    from_outside = integrals[:, NODES:].swapaxes(1, 2) @ incoming / 2
+    return (own[:, :NODES] + from_outside).reshape(values.shape)
+
+
+def _carried(emitted: np.ndarray, fade: np.ndarray) -> np.ndarray:
+    """The sums s_i = emitted_i + fade_i s_(i-1), in passes that each reach twice as far back."""
+    sums, fade, back = emitted.copy(), fade.copy(), 1
+    while back < len(sums):
+        sums[back:] += fade[back:] * sums[:-back]
+        fade[back:] *= fade[:-back]
+        back *= 2
+    return sums
 
 
 def modes(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ A function is stored as √(quadrature weight) × value at each node. These coor
 orthonormal: the Euclidean norm of the array is the L² norm of the function.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -46,35 +46,35 @@ def cardinal(y: Array, half_width: Array) -> Array:
 def nodes(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The nodes of the panels between `edges`, and the square roots of their weights."""
     y, weights = gauss_rule()
-    half = np.diff(edges)[:, None] / 2
-    return (edges[:-1, None] + half + half * y).ravel(), np.sqrt(half * weights).ravel()
+    half = (edges[1:, None] - edges[:-1, None]) / 2
+    return (edges[:-1, None] + half + half * y).ravel(), (half**0.5 * weights**0.5).ravel()
 
 
 def lattice(anchors: np.ndarray, radius: float, step: float) -> np.ndarray:
     """Multiples of `step` that cover everything within `radius` of `anchors`."""
-    first = np.unique(np.floor((anchors - radius) / step))
-    last = np.unique(np.ceil((anchors + radius) / step))
+    first, last = np.floor((anchors - radius) / step), np.ceil((anchors + radius) / step)
+    if len(anchors) == 1:
+        return np.arange(first[0], last[0] + 1) * step
     span = np.arange(np.floor(2 * radius / step) + 1)
-    return np.union1d(first[:, None] + span, last[:, None] - span) * step
+    return np.union1d(np.unique(first)[:, None] + span, np.unique(last)[:, None] - span) * step
 
 
 def resample(values: Array, edges: np.ndarray, finer: np.ndarray) -> Array:
     """Along the first axis, the same function on panels that subdivide or extend these."""
     if np.array_equal(edges, finer):
         return values
-    parent = np.searchsorted(edges, finer[:-1], side="right") - 1
-    inside = (parent >= 0) & (parent < len(edges) - 1)
-    parent = np.clip(parent, 0, len(edges) - 2)
-    width = np.diff(edges)[parent]
+    left, right = finer[:-1], finer[1:]
+    parent = edges[1:-1].searchsorted(left, side="right")
+    inside = (left >= edges[0]) & (left < edges[-1])
+    scale = inside / (edges[parent + 1] - edges[parent])
     # Dyadic panels sit in their parents in only a few ways, and each way needs one matrix.
-    start, share = (finer[:-1] - edges[parent]) / width, np.diff(finer) / width
-    ways, way = np.unique(np.where(inside, start + 1j * share, 0), return_inverse=True)
-    matrices = np.stack([_restriction(way.real, way.imag) for way in ways.tolist()])
+    starts, shares = ((left - edges[parent]) * scale).tolist(), ((right - left) * scale).tolist()
+    matrices = np.array(list(map(_restriction, starts, shares)))
     blocks = values.reshape(len(edges) - 1, NODES, -1)
-    return (matrices[way] @ blocks[parent]).reshape(-1, *values.shape[1:])
+    return (matrices @ blocks[parent]).reshape(-1, *values.shape[1:])
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _restriction(start: float, share: float) -> np.ndarray:
     """From a panel to the part of it that begins at the fraction `start` and covers `share`."""
     y, weights = gauss_rule()
@@ -88,7 +88,7 @@ def halves() -> np.ndarray:
 
 def rotate(values: Array) -> Array:
     """Move the first axis last, so that d steps visit every axis and restore their order."""
-    return namespace(values).moveaxis(values, 0, -1)
+    return values.transpose(*range(1, values.ndim), 0)
 
 
 def contract(core: Array, factors: list[Array]) -> Array:

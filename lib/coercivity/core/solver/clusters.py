@@ -1,15 +1,16 @@
 """Approximate each part of a solution by one jet, sharing out the neurons by worth."""
 
+import math
 from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
 
-from coercivity.core.extent import marginal
 from coercivity.core.fit import History
 from coercivity.core.jet import Jet
 from coercivity.core.problem import Problem
 from coercivity.core.solver.expansion import Expansion, first_orders
+from coercivity.core.solver.partition import Part
 from coercivity.core.state import State, combine
 
 ROUNDING = 2e-15
@@ -32,7 +33,7 @@ class Candidate(NamedTuple):
     history: History
 
 
-def fit_clusters(problem: Problem, parts: list[State], goal: Goal) -> Candidate:
+def fit_clusters(problem: Problem, parts: list[Part], goal: Goal) -> Candidate:
     """The narrowest sum of one jet for each part that meets the goal, or the best there is."""
     noise = ROUNDING * problem.solution_norm
     aim = max(goal.error, noise)
@@ -44,8 +45,12 @@ def fit_clusters(problem: Problem, parts: list[State], goal: Goal) -> Candidate:
             break
         if candidate.width >= goal.width:
             break
-        if 0.6 * candidate.error < predicted <= aim:  # overlapping clusters' errors have added up
-            aim = 0.9 * predicted * goal.error / candidate.error
+        beyond = candidate.error**2 - predicted**2
+        if len(parts) == 1 and predicted <= aim and 0 < beyond < (0.9 * goal.error) ** 2:
+            aim = math.sqrt(goal.error**2 - beyond)  # Pythagoras: the expansion missed that much
+            continue
+        if len(parts) > 1 and 0.6 * candidate.error < predicted <= aim:
+            aim = 0.9 * predicted * goal.error / candidate.error  # overlapping errors added up
             continue
         # Something lies past the highest orders, though the terms before it had died away.
         grown = [e.grown(np.ones(problem.dim, dtype=bool)) for e in expansions]
@@ -58,22 +63,22 @@ def fit_clusters(problem: Problem, parts: list[State], goal: Goal) -> Candidate:
     return candidate
 
 
-def _expand(part: State, goal: Goal, solution_norm: float) -> Expansion:
+def _expand(part: Part, goal: Goal, solution_norm: float) -> Expansion:
     """An expansion long enough for the goal, about the better of two natural centers."""
-    marginals = [marginal(part, axis) for axis in range(part.dim)]
+    state, marginals = part
     share = min(max(goal.error / solution_norm, 1e-8), 0.1)
     centers = [np.array([along.mean() for along in marginals])]
-    for _, atom in part.terms:  # a jet's own center is exact, and the mean only nearly so
+    for _, atom in state.terms:  # a jet's own center is exact, and the mean only nearly so
         if isinstance(atom, Jet) and np.allclose(atom.center, centers[0], rtol=0, atol=1e-9):
             centers = [np.asarray(atom.center)]
     # Lopsided parts do better about the middle of their range than about their center of mass.
-    middle = np.mean([along.span(share**2 * along.mass.sum()) for along in marginals], axis=1)
+    middle = np.array([sum(along.span(share**2 * along.mass.sum())) / 2 for along in marginals])
     if 0.25 < np.linalg.norm(middle - centers[0]) < 64:
         centers.append(middle)
     orders, expansions = first_orders(marginals, share), []
     for center in centers:
-        expansions.append(_sufficient(Expansion(part, center, orders), goal, solution_norm))
-        if part.dim == 1:
+        expansions.append(_sufficient(Expansion(state, center, orders), goal, solution_norm))
+        if state.dim == 1:
             orders = expansions[0].orders
             if orders[0] > 256 and abs(centers[-1] - centers[0]) < 2:  # too small a move to matter
                 break
@@ -85,7 +90,7 @@ def _sufficient(expansion: Expansion, goal: Goal, solution_norm: float) -> Expan
     enough = max(goal.error / 2, 4 * ROUNDING * solution_norm)
     while expansion.remainder > enough:
         short = expansion.remainders > enough / np.sqrt(expansion.part.dim)
-        grown = expansion.grown(short & (expansion.orders < 2 * goal.width))
+        grown = expansion.grown(short & (expansion.orders < 2 * goal.width), enough)
         if grown is None:
             break
         expansion = grown

@@ -4,7 +4,7 @@ Every leading run of the ranking is closed downward, so its length is a count of
 """
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from coercivity.core import hermite
 from coercivity.core.arrays import unique_rows
 from coercivity.core.extent import Marginal
 from coercivity.core.jet import Jet
-from coercivity.core.products import hermite_inner
+from coercivity.core.products import hermite_loads
 from coercivity.core.projection import solve_gram
 from coercivity.core.state import State
 
@@ -35,7 +35,12 @@ def first_orders(marginals: list[Marginal], share: float) -> np.ndarray:
     _, mass, length = marginals[0]
     spacing = mass @ length / (mass.sum() or 1.0)
     frequency = -math.log10(share) / (12 * spacing) if spacing else 0.0
-    return np.array([next((order for order in (64, 128, 256) if frequency**2 <= order), 512)])
+    return np.array([min(16 * round(frequency**2 / 16) + 48, 512)])
+
+
+@lru_cache(maxsize=8)
+def _simplex_gram(*orders: int) -> hermite.Stencil:
+    return hermite.gram_stencil(hermite.simplex(np.array(orders)))
 
 
 class Expansion:
@@ -43,38 +48,49 @@ class Expansion:
 
     def __init__(self, part: State, center: np.ndarray, orders: np.ndarray) -> None:
         self.part, self.center, self.orders = part, center, orders
-        self.indices = hermite.simplex(self.orders)
+        self.gram = _simplex_gram(*orders.tolist())
         own = [atom.indices for _, atom in part.terms if isinstance(atom, Jet)]
         if own and part.dim > 3:  # a sparse jet may be of higher order than a full one can be
-            everything = np.concatenate([self.indices, *map(hermite.downward_closure, own)])
-            self.indices = unique_rows(everything)[0]
-        self.gram = hermite.gram_stencil(self.indices)
-        self.coefficients = solve_gram(self.gram, hermite_inner(part, center, self.indices))
+            everything = np.concatenate([self.gram.indices, *map(hermite.downward_closure, own)])
+            self.gram = hermite.gram_stencil(unique_rows(everything)[0])
+        self.indices = self.gram.indices
+        self.coefficients = solve_gram(self.gram, hermite_loads(part, center, self.indices, 1))
         self.sizes = np.abs(self.coefficients) * np.sqrt(self.gram.entries[: len(self.indices)])
 
-    def grown(self, axes: np.ndarray) -> "Expansion | None":
-        """The same with higher orders along the marked axes, if the limits allow any."""
+    def grown(self, axes: np.ndarray, remainder: float = 0.0) -> "Expansion | None":
+        """The same with higher orders along the marked axes, if the limits allow any.
+
+        In d = 1 the new order is the one expected to leave this `remainder`.
+        """
         dim, orders = self.part.dim, self.orders
         if dim > 3:
             wanted = np.minimum(2 * orders, max_mean_order(dim))
         else:
             room = (max_mean_order(dim) ** dim / orders.prod()) ** (1 / max(axes.sum(), 1))
-            factor = min(2 if dim == 1 else 1.6, room if room > 1.1 else 1)
+            factor = 1.6 if dim > 1 else self._growth(remainder) if remainder else 2
+            factor = min(factor, room if room > 1.1 else 1)
             wanted = np.where(axes, np.minimum(factor * orders + 1e-9, MAX_ORDER[dim]), orders)
         wanted = wanted.astype(int)
         return Expansion(self.part, self.center, wanted) if (wanted > orders).any() else None
+
+    def _growth(self, remainder: float) -> float:
+        """Extrapolate like exp(-c√n), as terms fade for a solution with poles or tails."""
+        order = int(self.orders[0])
+        halfway, last = self.worth[[order // 2, order - max(order // 16, 2)]]
+        fall = math.log(halfway / last) if last else 0.0
+        if fall < 0.5:  # the bulk may lie just ahead
+            return 2.0
+        return min(max((1.05 + 0.28 * math.log(self.remainder / remainder) / fall) ** 2, 1.4), 8)
 
     @cached_property
     def remainders(self) -> np.ndarray:
         """By axis, the size of the outermost terms, which stands in for what lies beyond them."""
         shares = self.indices / self.orders
-        outermost = (
-            shares.sum(axis=1) > 1 - np.maximum(2 / self.orders, 1 / 16)[shares.argmax(axis=1)]
-        )
-        squares = np.where(outermost, self.sizes, 0) ** 2
-        return np.sqrt(np.bincount(shares.argmax(axis=1), squares, self.part.dim))
+        axis = shares.argmax(axis=1)
+        outermost = shares.sum(axis=1) > 1 - np.maximum(2 / self.orders, 1 / 16)[axis]
+        return np.sqrt(np.bincount(axis, (outermost * self.sizes) ** 2, self.part.dim))
 
-    @property
+    @cached_property
     def remainder(self) -> float:
         """The size of all the outermost terms."""
         return float(np.linalg.norm(self.remainders))
@@ -82,7 +98,9 @@ class Expansion:
     @cached_property
     def worth(self) -> np.ndarray:
         """For each α, the largest size among the terms that need it, those with β ≥ α."""
-        worth = self.sizes.copy()
+        if self.part.dim == 1:
+            return np.maximum.accumulate(self.sizes[::-1])[::-1]
+        worth = self.sizes
         for axis in range(self.part.dim):
             _, line = unique_rows(np.delete(self.indices, axis, axis=1))
             table = np.zeros((line.max() + 1, self.indices[:, axis].max() + 1))

@@ -33,21 +33,32 @@ class Cut(NamedTuple):
     is_sharp: bool
 
 
-def partition(state: State, share: float, narrowest: float, radius: float) -> list[State]:
-    """Parts that sum to `state`, cut at valleys at least `narrowest` wide.
+class Part(NamedTuple):
+    """A state, and where it lives along each axis."""
+
+    state: State
+    marginals: list[Marginal]
+
+    @classmethod
+    def of(cls, state: State) -> "Part":
+        """Measure the marginals of `state`."""
+        return cls(state, [marginal(state, axis) for axis in range(state.dim)])
+
+
+def partition(whole: Part, share: float, narrowest: float, radius: float) -> list[Part]:
+    """Parts that sum to `whole`, cut at valleys at least `narrowest` wide.
 
     Whatever is below `share` of the state counts as nothing, and one jet reaches out to `radius`.
     """
-    floor = share**2 * marginal(state, 0).mass.sum()
-    parts: list[State] = []
-    pending = [state]
+    floor = share**2 * whole.marginals[0].mass.sum()
+    parts: list[Part] = []
+    pending = [whole]
     while pending:
         part = pending.pop(0)
-        marginals = [marginal(part, axis) for axis in range(state.dim)]
-        cut = _valley(marginals, floor, narrowest) or _tile(marginals, floor, radius)
-        sides = [_side(part, cut, sign) for sign in (-1, 1)] if cut else []
+        cut = _valley(part.marginals, floor, narrowest) or _tile(part.marginals, floor, radius)
+        sides = [_side(part.state, cut, sign) for sign in (-1, 1)] if cut else []
         if sides and all(sides) and len(parts) + len(pending) + 2 <= MAX_PARTS:
-            pending += [Combination(terms) for terms in sides]
+            pending += [Part.of(Combination(terms)) for terms in sides]
         else:
             parts.append(part)
     return parts
@@ -55,11 +66,15 @@ def partition(state: State, share: float, narrowest: float, radius: float) -> li
 
 def _valley(marginals: list[Marginal], floor: float, narrowest: float) -> Cut | None:
     for axis, (x, mass, length) in enumerate(marginals):
-        cells, cell = np.unique(np.floor(x), return_inverse=True)
-        density = np.pad(np.bincount(cell, mass) / np.maximum(np.bincount(cell, length), 1), 1)
-        density = np.maximum.reduce([density[:-2], density[1:-1], density[2:]])  # bridge zeros of f
+        cells = np.floor(x)
+        firsts = np.append(0, (cells[1:] > cells[:-1]).nonzero()[0] + 1)
+        cells, own = cells[firsts], np.zeros(len(firsts) + 2)
+        own[1:-1] = np.add.reduceat(mass, firsts) / np.maximum(np.add.reduceat(length, firsts), 1)
+        density = np.maximum(np.maximum(own[:-2], own[2:]), own[1:-1])  # bridge zeros of f
         rim = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
         low = (density < 1e-3 * rim) & (rim > floor)
+        if not low.any():
+            continue
         starts, stops = np.flatnonzero(np.diff(low, prepend=0, append=0)).reshape(-1, 2).T
         spans = cells[stops] - cells[starts]
         for valley in np.argsort(-spans):
