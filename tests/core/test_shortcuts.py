@@ -5,8 +5,11 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+import coercivity as cg
 from coercivity.core import heat
 from coercivity.core.formula import Formula
+from coercivity.core.quadrature import quadrature_norm
+from coercivity.core.state import Term
 
 
 @pytest.mark.parametrize("time", [1e-20, 0.01, 2.0, 100.0, 1e8])
@@ -32,3 +35,19 @@ def test_formulas_with_loops_share_a_compilation_only_if_their_bodies_agree():
     assert first._on_batch is same._on_batch
     points = np.array([[np.pi / 2]])
     assert [formula(points)[0] for formula in (first, same, other)] == [4, 4, 9]
+
+
+@pytest.mark.parametrize("f", [lambda x: x @ x < 2, lambda x: 1 / (1 + x @ x) ** 2])
+def test_a_large_error_from_inner_products_is_that_of_the_mesh(f):
+    source = -3 * cg.Function(f, 2)
+    for v in (cg.Mixture([-9.0, 2.0], np.eye(2)), cg.gaussian_derivative((2, 1), [0.5, 0])):
+        on_mesh = quadrature_norm([Term(1, v), Term(0, -source)], -1)
+        assert cg.Problem.from_source(source).error(v) == pytest.approx(on_mesh, rel=1e-9)
+
+
+def test_runs_of_neurons_on_a_long_line_add_up_to_the_gram_formula():
+    rng = np.random.default_rng(0)
+    v = cg.Mixture(rng.normal(size=700), rng.uniform(-300, 300, 700))
+    jet = cg.gaussian_derivative(9, 17.3)
+    on_mesh = quadrature_norm([Term(0, v), Term(0, jet)], 1)
+    assert on_mesh**2 == pytest.approx(cg.inner(v + jet, v + jet), rel=1e-11)

@@ -43,7 +43,7 @@ def distance(v: State, u: State, norm: str = "H1") -> float:
     Between Gaussian states the result is right to 1e-8 of its value plus 1e-15; a jet adds the
     rounding of its own coefficients, and past 48 terms in d > 3 keeps four digits. With a
     `Function` it is right to 1e-13 of the states' size plus about 1e-6 of its value, or 1% where
-    the function jumps across a curve or surface.
+    the function jumps across a curve or surface, or weights cancel along a very long row.
 
     >>> from coercivity import gaussian_derivative
     >>> h = 2.0**-20
@@ -121,10 +121,13 @@ def _gram_formula(terms: list[Term], k: int) -> tuple[float, float]:
 
 def _general_norm(terms: list[Term], k: int) -> float:
     """The norm of terms among which is a `Function`."""
-    gaussians = [atom for _, atom in terms if not isinstance(atom, Function)]
+    functions = [term for term in terms if isinstance(term.atom, Function)]
+    gaussians = [term for term in terms if not isinstance(term.atom, Function)]
     refusal = None
     try:
-        if not any(np.abs(centers_of(atom)).max() > FAR for atom in gaussians):
+        if len(functions) == 1 and (value := _from_own_norm(functions[0], gaussians, k)):
+            return value
+        if not any(np.abs(centers_of(atom)).max() > FAR for _, atom in gaussians):
             return _mesh_norm(terms, k, relative=1e-5)[0]
     except TooRoughError:
         # Shifting the powers asked for a derivative too many; inner products share them out.
@@ -135,33 +138,70 @@ def _general_norm(terms: list[Term], k: int) -> float:
     except checks.TooLargeError as error:
         refusal = error
     # No mesh spans these neurons, but those far from the functions have nothing to cancel.
-    low, high = bounds(combine([term for term in terms if isinstance(term.atom, Function)]), 1e-4)
+    low, high = bounds(combine(functions), 1e-4)
     near, far = split_by_box(terms, np.maximum(low - 30, -FAR), np.minimum(high + 30, FAR))
     if refusal and not far:
         raise refusal
     cross = sum(atom_inner(a, b, k + i + j) for (i, a), (j, b) in product(far, near))
-    return math.sqrt(_mesh_norm(near, k, 1e-5)[0] ** 2 + 2 * cross + norm_of_terms(far, k) ** 2)
+    apart = _mesh_norm(near, k, 1e-5)[0] ** 2 + norm_of_terms(far, k) ** 2
+    if refusal and 2 * abs(cross) > 0.999 * apart:  # the cut went through a row that cancels
+        raise refusal
+    return math.sqrt(apart + 2 * cross)
+
+
+def _from_own_norm(term: Term, gaussians: list[Term], k: int) -> float | None:
+    """The Gram formula with the function's own norm, which is kept, if it loses few digits.
+
+    In d > 1 a common mesh is dear, and dearest for rough functions, where little cancels.
+    """
+    power, function = term
+    assert isinstance(function, Function)
+    resolved, powers = function.resolved, [k + power + i for i, _ in gaussians]
+    # Other powers, and neurons of other widths, would each need a table as dear as the mesh.
+    is_usual = all(getattr(atom, "time", 1) == 1 for _, atom in gaussians)
+    if gaussians and (function.dim == 1 or min(powers) < 0 or not is_usual):
+        return None
+    unscaled = [Term(power, Function.tree_unflatten(resolved, (1.0,)))]
+    own = resolved.once(("norm", power, k), lambda: quadrature_norm(unscaled, k))
+    own *= abs(float(function.scale))
+    if not gaussians:
+        return own
+    squared, size = _gram_formula(gaussians, k)
+    if not 1e-140 < own + size < 1e140 or abs(squared - own**2) < (
+        least := 3e-7 * (own + size) ** 2
+    ):
+        return None
+    cross = sum(atom_inner(a, function, p) for (_, a), p in zip(gaussians, powers, strict=True))
+    squared += own**2 + 2 * cross
+    return math.sqrt(squared) if squared > least else None
 
 
 def _mesh_norm(terms: list[Term], k: int, relative: float) -> tuple[float, bool]:
     """The norm on a mesh, and whether large weights have left it `relative` accuracy."""
     value = quadrature_norm(terms, k)
-    noisy = [
-        isinstance(atom, Mixture) and EPS * neuron_norms(atom, k + 2 * power, 2) > relative * value
-        for power, atom in terms
-    ]
+    noisy = [_noise([term], k) > relative * value for term in terms]
     if not any(noisy):
         return value, True
-    rewritten = [
-        Term(power, part)
-        for (power, atom), is_noisy in zip(terms, noisy, strict=True)
-        for part in (tamed(atom) if is_noisy else [atom])
-    ]
+    try:
+        rewritten = [
+            Term(power, part)
+            for (power, atom), is_noisy in zip(terms, noisy, strict=True)
+            for part in (tamed(atom) if is_noisy else [atom])
+        ]
+    except checks.TooLargeError:
+        # No jet spans these neurons. The mesh's own value will do while it keeps two digits.
+        if _noise(terms, k) > 1e-2 * value:
+            raise
+        return value, False
     if len(rewritten) != len(terms) or any(
         a.atom is not b.atom for a, b in zip(rewritten, terms, strict=True)
     ):
         value = quadrature_norm(rewritten, k)
-    noise = EPS * sum(
-        neuron_norms(a, k + 2 * power, 2) for power, a in rewritten if isinstance(a, Mixture)
+    return value, _noise(rewritten, k) <= relative * value + 2e-16
+
+
+def _noise(terms: list[Term], k: int) -> float:
+    """The rounding error of summing the neurons on a mesh."""
+    return EPS * sum(
+        neuron_norms(atom, k + 2 * power, 2) for power, atom in terms if isinstance(atom, Mixture)
     )
-    return value, noise <= relative * value + 2e-16

@@ -1,5 +1,6 @@
 """Where a state lives."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from coercivity.core.function import Function
 from coercivity.core.jet import Jet
 from coercivity.core.mesh import panels
 from coercivity.core.mixture import Mixture
+from coercivity.core.regrouping import amplitudes_of
 from coercivity.core.state import Atom, State
 
 
@@ -42,9 +44,22 @@ def marginal(state: State, axis: int) -> Marginal:
 
 def bounds(state: State, share: float = 1e-13) -> tuple[np.ndarray, np.ndarray]:
     """The corners of a box outside which the state's atoms have about `share` of their norm."""
+    state = state / unit_of(state)
     marginals = (marginal(state, axis) for axis in range(state.dim))
     low, high = np.array([along.span(share**2 * along.mass.sum()) for along in marginals]).T
     return low, high
+
+
+def unit_of(state: State) -> float:
+    """A power of two near the state's largest amplitude. Divide by it to keep squares in range."""
+    largest = max(_amplitude(atom) for _, atom in state.terms)
+    return 2.0 ** min(max(math.frexp(largest)[1], -1000), 1000)
+
+
+def _amplitude(atom: Atom) -> float:
+    if isinstance(atom, Function):
+        return abs(float(atom.scale)) * float(np.abs(atom.resolved.sampled.values).max())
+    return float(np.abs(amplitudes_of(atom)).max()) if isinstance(atom, Mixture | Jet) else 0.0
 
 
 def _atom_marginal(atom: Atom, axis: int) -> Marginal:
@@ -52,7 +67,7 @@ def _atom_marginal(atom: Atom, axis: int) -> Marginal:
         mesh, values = atom.resolved.sampled
         x, roots = panels.nodes(mesh[axis])
         mass = np.einsum(values, range(atom.dim), values, range(atom.dim), [axis])
-        return Marginal(x, float(atom.scale) ** 2 * mass, roots**2)
+        return Marginal(x, float(atom.scale) * mass * float(atom.scale), roots**2)
     if isinstance(atom, Jet):
         degrees = atom.indices[:, axis]
         reach = np.ceil(hermite.radius(degrees.max())) + 3

@@ -26,7 +26,7 @@ class Formula:
     def __init__(self, function: Callable[[Array], Array], dim: int, name: str) -> None:
         self.dim, self.name = dim, name
         try:
-            with _strict_indexing():
+            with strict_indexing():
                 # A new wrapper, or JAX would reuse its trace from before the globals changed.
                 traced = jax.make_jaxpr(lambda x: function(x))(jax.ShapeDtypeStruct((dim,), float))
         except IndexError as error:
@@ -154,7 +154,7 @@ def _along(function: Callable[[Array], Array], axis: int) -> Callable[[Array], A
 
 
 @contextmanager
-def _strict_indexing() -> Iterator[None]:
+def strict_indexing() -> Iterator[None]:
     """Left to itself, JAX reads x[1] of a point in d = 1 as x[0]."""
     before = jax.config.values["jax_check_static_indices"]
     jax.config.update("jax_check_static_indices", True)

@@ -30,31 +30,30 @@ class Resolved:
         )
         self._derived: dict[tuple[Any, ...], Any] = {}
 
-    def _once(self, key: tuple[Any, ...], make: Callable[[], Any]) -> Any:
+    def once(self, key: tuple[Any, ...], make: Callable[[], Any]) -> Any:
+        """The result of `make()`, kept under `key`."""
         if key not in self._derived:
             self._derived[key] = make()
         return self._derived[key]
 
     def derivative(self, axis: int) -> "Resolved":
         """∂_axis of the function."""
-        return self._once(("derivative", axis), lambda: self._differentiated(axis))
+        return self.once(("derivative", axis), lambda: self._differentiated(axis))
 
     def operated(self, power: int) -> "Resolved":
         """A^power of the function, for power ≥ 0."""
         if power == 0:
             return self
-        return self._once(("operated",), lambda: self._differentiated(None)).operated(power - 1)
+        return self.once(("operated",), lambda: self._differentiated(None)).operated(power - 1)
 
     def solved(self, k: int) -> Sampled:
         """A^(-k) of the function, for k ≥ 0."""
-        return (
-            self._once(("solved", k), lambda: green.solve(self.sampled, k)) if k else self.sampled
-        )
+        return self.once(("solved", k), lambda: green.solve(self.sampled, k)) if k else self.sampled
 
     def smoothed(self, time: float, power: int) -> Sampled:
         """G_time ∗ A^power of the function."""
         source = self.solved(max(-power, 0))
-        return self._once((time, power), lambda: smoothing.smooth(source, time, max(power, 0)))
+        return self.once((time, power), lambda: smoothing.smooth(source, time, max(power, 0)))
 
     def windowed(self, sampled: Sampled) -> "Resolved":
         """A part of this function known only by its samples, which is all that moments need."""

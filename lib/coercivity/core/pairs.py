@@ -25,11 +25,11 @@ def squared_distances(x: Array, y: Array) -> Array:
     def add_axis(axis: Array, total: Array) -> Array:
         return total + (rows[axis][:, None] - columns[axis][None]) ** 2
 
-    first = add_axis(0, 0.0)
     if xp is np:
-        return reduce(lambda total, axis: add_axis(axis, total), range(1, len(rows)), first)
+        with np.errstate(over="ignore"):  # an infinite distance gives the right kernel, 0
+            return reduce(lambda total, axis: add_axis(axis, total), range(len(rows)), 0.0)
     # A loop, because XLA does not vectorize the unrolled sum: it ran four times slower.
-    return jax.lax.fori_loop(1, len(rows), add_axis, first)
+    return jax.lax.fori_loop(1, len(rows), add_axis, add_axis(0, 0.0))
 
 
 @partial(jax.custom_jvp, nondiff_argnums=(2, 3))

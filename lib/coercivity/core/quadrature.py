@@ -11,18 +11,20 @@ from functools import reduce
 import numpy as np
 
 from coercivity.core import checks, heat, hermite
+from coercivity.core.extent import unit_of
 from coercivity.core.function import Function
 from coercivity.core.jet import Jet
 from coercivity.core.mesh import gaussians, green, panels
 from coercivity.core.mesh.panels import NODES, Mesh, Sampled
 from coercivity.core.mixture import Mixture
-from coercivity.core.regrouping import amplitudes_of
-from coercivity.core.state import Atom, Term
+from coercivity.core.state import Combination, Term
 
 MAX_PANELS = {1: 100_000, 2: 160**2, 3: 32**3}
 MAX_DIAGONALIZED = 200
 """Panels along one axis in d > 1, where a negative exponent takes a dense eigendecomposition."""
 SKETCH = 48
+BLOCK = 128
+"""Neurons tabulated at a time."""
 
 Monomials = dict[tuple[int, ...], int]
 Part = Sampled | Jet | tuple[Mixture, Monomials]
@@ -36,18 +38,12 @@ def quadrature_norm(terms: list[Term], exponent: int) -> float:
     """The norm with weight (1 + |ξ|²)^exponent of terms whose powers are all ≥ 0."""
     if exponent > 1:
         return quadrature_norm([Term(power + 1, atom) for power, atom in terms], exponent - 2)
-    unit = 2.0 ** math.frexp(max(_amplitude(atom) for _, atom in terms))[1]
+    unit = unit_of(Combination(tuple(terms)))
     if not 1e-100 < unit < 1e100:  # the squares would leave float64
         return unit * quadrature_norm([Term(k, a._scaled(1 / unit)) for k, a in terms], exponent)
     slopes = range(terms[0].atom.dim if exponent == 1 else 0)
     components = ([_part(term, axis) for term in terms] for axis in (None, *slopes))
     return math.sqrt(sum(_squared_norm(parts, min(exponent, 0)) for parts in components))
-
-
-def _amplitude(atom: Atom) -> float:
-    if isinstance(atom, Function):
-        return abs(float(atom.scale)) * float(np.linalg.norm(atom.resolved.sampled.values))
-    return float(np.abs(amplitudes_of(atom)).max())
 
 
 def _part(term: Term, axis: int | None) -> Part:
@@ -90,30 +86,55 @@ def _common_mesh(parts: list[Part], exponent: int) -> Mesh:
 
 
 def _pieces(part: Part, mesh: Mesh) -> Iterator[Piece]:
-    rules = map(panels.nodes, mesh)
-    if isinstance(part, Sampled) and len(mesh) == 1:
-        yield np.ones(1), [part.on(mesh).values[:, None]]
-    elif isinstance(part, Sampled):
+    if isinstance(part, Sampled):
         core, bases = _compressed(part.values)
         yield core, list(map(panels.resample, bases, part.mesh, mesh))
-    elif isinstance(part, Jet):
+        return
+    rules = [panels.nodes(edges) for edges in mesh]
+    if isinstance(part, Jet):
         core = np.zeros(part.indices.max(axis=0) + 1)
         core[tuple(part.indices.T)] = np.asarray(part.coefficients)
         axes = zip(rules, np.asarray(part.center), core.shape, strict=True)
         tables = [(*hermite.factored(x - c, n - 1), roots) for (x, roots), c, n in axes]
         yield core, [np.multiply(t, (rest * roots)[:, None], out=t) for t, rest, roots in tables]
-    else:
-        mixture, monomials = part
-        order, neurons, lines = max(map(max, monomials)), 256, list(rules)
-        for start in range(0, mixture.width, neurons):
-            weights = np.asarray(mixture.weights)[start : start + neurons]
-            centers = np.asarray(mixture.centers)[start : start + neurons]
-            tables = [
-                heat.derivatives(x[:, None] - c, order, mixture.time) * roots[:, None, None]
-                for (x, roots), c in zip(lines, centers.T, strict=True)
-            ]
-            for gamma, coefficient in monomials.items():
-                yield coefficient * weights, [t[..., n] for t, n in zip(tables, gamma, strict=True)]
+        return
+    mixture, monomials = part
+    order = max(map(max, monomials))
+    for start in range(0, mixture.width, BLOCK):
+        weights = np.asarray(mixture.weights)[start : start + BLOCK]
+        centers = np.asarray(mixture.centers)[start : start + BLOCK]
+        tables = [
+            heat.derivatives(x[:, None] - c, order, mixture.time) * roots[:, None, None]
+            for (x, roots), c in zip(rules, centers.T, strict=True)
+        ]
+        for gamma, coefficient in monomials.items():
+            yield coefficient * weights, [t[..., n] for t, n in zip(tables, gamma, strict=True)]
+
+
+def _on_line(part: Part, edges: np.ndarray) -> np.ndarray:
+    """The stored values of a part in d = 1, where a Gaussian visits only the panels near it."""
+    if isinstance(part, Sampled):
+        return panels.resample(part.values, part.mesh[0], edges)
+    values = np.zeros(NODES * (len(edges) - 1))
+    for local, low, high in _stretches(part):
+        first = max(edges.searchsorted(low, side="right") - 1, 0)
+        last = min(edges.searchsorted(high), len(edges) - 1)
+        for core, (table,) in _pieces(local, (edges[first : last + 1],)):
+            values[NODES * first : NODES * last] += table @ core
+    return values
+
+
+def _stretches(part: Jet | tuple[Mixture, Monomials]) -> Iterator[tuple[Part, float, float]]:
+    """A jet, or runs of neighboring neurons, with the interval outside which each is negligible."""
+    if isinstance(part, Jet):
+        center, reach = np.asarray(part.center)[0], hermite.radius(part.indices.max()) + 3
+        yield part, center - reach, center + reach
+        return
+    mixture, monomials = part
+    x, reach = np.asarray(mixture.centers)[:, 0], 15 * math.sqrt(mixture.time)
+    for run in np.array_split(np.argsort(x), math.ceil(len(x) / BLOCK)):
+        local = mixture.select(run) if len(run) < len(x) else mixture
+        yield (local, monomials), x[run[0]] - reach, x[run[-1]] + reach
 
 
 def _compressed(values: np.ndarray) -> Piece:
@@ -142,13 +163,12 @@ def _slab(piece: Piece, rows: slice) -> np.ndarray:
 
 def _squared_norm(parts: list[Part], exponent: int) -> float:
     mesh = _common_mesh(parts, exponent)
-    generated = (piece for part in parts for piece in _pieces(part, mesh))
     if len(mesh) == 1:
-        values = solved = reduce(np.add, (factors[0] @ core for core, factors in generated))
+        values = solved = reduce(np.add, (_on_line(part, mesh[0]) for part in parts))
         for _ in range(-exponent):
             solved = green.invert_line(np.diff(mesh[0]), solved)
         return max(float(values @ solved), 0.0)
-    pieces = list(generated)
+    pieces = [piece for part in parts for piece in _pieces(part, mesh)]
     if exponent:
         eigenvalues, bases = zip(*map(green.modes, mesh), strict=True)
         pieces = [(core, list(map(np.matmul, bases, factors))) for core, factors in pieces]

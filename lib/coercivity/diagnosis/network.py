@@ -9,7 +9,7 @@ import numpy as np
 
 from coercivity.core import checks
 from coercivity.core.arrays import Array
-from coercivity.core.formula import _strict_indexing
+from coercivity.core.formula import strict_indexing
 
 Apply = Callable[[Any, Array], Array]
 
@@ -26,7 +26,7 @@ class Architecture(NamedTuple):
         remaining = iter(arrays)
         leaves = [next(remaining) if leaf is None else leaf for leaf in self.fixed]
         try:
-            with _strict_indexing():
+            with strict_indexing():
                 output = jnp.asarray(self.apply(self.structure.unflatten(leaves), x))
         except IndexError as error:
             raise ValueError(

@@ -8,12 +8,12 @@ import numpy as np
 from jaxtyping import Float
 from scipy import sparse
 
-from coercivity.core.extent import marginal
+from coercivity.core.extent import marginal, unit_of
 from coercivity.core.function import Function
 from coercivity.core.mesh import panels
 from coercivity.core.mixture import Mixture
-from coercivity.core.regrouping import amplitudes_of, cancel_equal_neurons
-from coercivity.core.state import Atom, State, combine
+from coercivity.core.regrouping import cancel_equal_neurons
+from coercivity.core.state import State, combine
 
 UNSEEN = 1e-4
 """The largest feature that may go unseen, relative to what the samples show."""
@@ -36,8 +36,8 @@ def check_covered(residual: State, axis: Float[np.ndarray, " n"], values: np.nda
     if not (terms := cancel_equal_neurons(list(residual.terms))):
         return
     residual, spacing, peak = combine(terms), axis[1] - axis[0], np.abs(values).max()
-    largest = max(_amplitude(atom) for _, atom in terms) or 1.0  # keeps the squares in range
-    residual, values, peak = residual / largest, values / largest, peak / largest
+    unit = unit_of(residual)
+    residual, values, peak = residual / unit, values / unit, peak / unit
     marginals = [marginal(residual, k) for k in range(residual.dim)]
     rounding = ROUNDING * np.sqrt(marginals[0].mass.sum())
 
@@ -68,12 +68,6 @@ def check_covered(residual: State, axis: Float[np.ndarray, " n"], values: np.nda
 def on_grid(state: State, axes: list[np.ndarray]) -> np.ndarray:
     """The values on the tensor grid with these coordinates."""
     return np.asarray(state(np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)))
-
-
-def _amplitude(atom: Atom) -> float:
-    if isinstance(atom, Function):
-        return abs(float(atom.scale)) * max(np.abs(atom.resolved.sampled.values).max(), 1e-140)
-    return float(np.abs(amplitudes_of(atom)).max())
 
 
 def _interpolation(axis: np.ndarray, x: np.ndarray) -> sparse.csr_array:
