@@ -50,4 +50,4 @@ def test_runs_of_neurons_on_a_long_line_add_up_to_the_gram_formula():
     v = cg.Mixture(rng.normal(size=700), rng.uniform(-300, 300, 700))
     jet = cg.gaussian_derivative(9, 17.3)
     on_mesh = quadrature_norm([Term(0, v), Term(0, jet)], 1)
-    assert on_mesh**2 == pytest.approx(cg.inner(v + jet, v + jet), rel=1e-11)
+    assert on_mesh**2 == pytest.approx(float(cg.inner(v + jet, v + jet)), rel=1e-11)

@@ -95,11 +95,11 @@ def _pieces(part: Part, mesh: Mesh) -> Iterator[Piece]:
         core = np.zeros(part.indices.max(axis=0) + 1)
         core[tuple(part.indices.T)] = np.asarray(part.coefficients)
         axes = zip(rules, np.asarray(part.center), core.shape, strict=True)
-        tables = [(*hermite.factored(x - c, n - 1), roots) for (x, roots), c, n in axes]
-        yield core, [np.multiply(t, (rest * roots)[:, None], out=t) for t, rest, roots in tables]
+        split = [(*hermite.factored(x - c, n - 1), roots) for (x, roots), c, n in axes]
+        yield core, [np.multiply(t, (rest * roots)[:, None], out=t) for t, rest, roots in split]
         return
     mixture, monomials = part
-    order = max(map(max, monomials))
+    order = max(max(gamma) for gamma in monomials)
     for start in range(0, mixture.width, BLOCK):
         weights = np.asarray(mixture.weights)[start : start + BLOCK]
         centers = np.asarray(mixture.centers)[start : start + BLOCK]
@@ -117,8 +117,8 @@ def _on_line(part: Part, edges: np.ndarray) -> np.ndarray:
         return panels.resample(part.values, part.mesh[0], edges)
     values = np.zeros(NODES * (len(edges) - 1))
     for local, low, high in _stretches(part):
-        first = max(edges.searchsorted(low, side="right") - 1, 0)
-        last = min(edges.searchsorted(high), len(edges) - 1)
+        first = max(int(edges.searchsorted(low, side="right")) - 1, 0)
+        last = min(int(edges.searchsorted(high)), len(edges) - 1)
         for core, (table,) in _pieces(local, (edges[first : last + 1],)):
             values[NODES * first : NODES * last] += table @ core
     return values

@@ -46,8 +46,7 @@ def _prices() -> dict[CodeType, Price]:
     linalg = np.linalg
     constants = {linalg.solve: 1 / 3, linalg.qr: 1, linalg.inv: 1, linalg.eigh: 5, linalg.svd: 10}
     prices: dict[Any, Price] = {routine: _factoring(c) for routine, c in constants.items()}
-    prices[heat.kernel] = lambda _, values: np.size(values)
-    prices[hermite.factored] = lambda _, result: np.size(result[0])
+    prices[heat.kernel] = prices[hermite.functions] = lambda _, values: np.size(values)
     prices[hermite.Stencil.apply] = lambda local, _: len(local["self"].entries)
     prices[lloyd_sweep] = lambda local, moved: np.size(local["mass"]) * np.size(moved)
     return {inspect.unwrap(function).__code__: price for function, price in prices.items()}

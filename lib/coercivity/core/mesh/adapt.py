@@ -141,8 +141,8 @@ def _merged(edges: np.ndarray, columns: np.ndarray, floor: float) -> np.ndarray:
     lines = columns.transpose(2, 0, 1)
     while stride < count and edges[2 * stride] - edges[0] <= 32:
         lines, lost = (lines.reshape(-1, 2 * NODES) @ matrix for matrix in _joining())
-        lost = lost.reshape(few, -1, NODES + 2)
-        fits = np.einsum("cpn,cpn->p", lost, lost) <= floor**2
+        squares = (lost * lost).reshape(few, -1, NODES + 2).sum(axis=0)
+        fits = np.sqrt(np.add.reduceat(squares, [0, NODES], axis=1)).sum(axis=1) <= floor
         joinable = joinable[::2] & joinable[1::2] & fits
         keep[stride :: 2 * stride] = ~joinable
         stride *= 2
