@@ -142,12 +142,20 @@ def _paragraphs(docstring: str | None) -> Iterator[str]:
     for block in filter(None, re.split(r"\n\s*\n", inspect.cleandoc(docstring or ""))):
         if block.lstrip().startswith(">>>"):
             yield _fence(textwrap.dedent(block), "pycon")
+        elif re.match(r"(Args|Attributes):\n    \w.*?: ", block):
+            entries = (entry.partition(": ") for entry in re.split(r"\n    (?! )", block)[1:])
+            yield "\n".join(f"- `{name}`: {_prose(meaning)}" for name, _, meaning in entries)
         elif re.search(r"^(\s|[-*] )", block, re.MULTILINE):
             yield _fence(textwrap.dedent(block), "text")
         else:
-            parts = re.split(r"(``.+?``|`[^`]+`)", " ".join(block.split()))
-            parts[::2] = [re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", part) for part in parts[::2]]
-            yield "".join(parts)
+            yield _prose(block)
+
+
+def _prose(text: str) -> str:
+    """One line of Markdown in which only `code` is markup."""
+    parts = re.split(r"(``.+?``|`[^`]+`)", " ".join(text.split()))
+    parts[::2] = [re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", part) for part in parts[::2]]
+    return "".join(parts)
 
 
 def _fence(code: str, language: str = "python") -> str:

@@ -2,6 +2,7 @@
 
 import ast
 import importlib.metadata
+import inspect
 import os
 import re
 import shutil
@@ -81,6 +82,12 @@ def test_the_api_reference_lists_each_public_definition_once_and_no_internal_one
                 n for n in getattr(module, "__all__", defined) if callable(getattr(module, n))
             }
             assert public <= set(headings), file
+
+
+def test_the_api_reference_lists_every_argument_of_a_docstring_on_its_own_line():
+    entry = api.reference().split("### `train`")[1].split("\n#")[0]
+    arguments = inspect.signature(importlib.import_module("coercivity").train).parameters
+    assert re.findall(r"(?m)^- `(\w+)`: ", entry) == list(arguments)
 
 
 @pytest.mark.slow
