@@ -74,13 +74,37 @@ def test_a_grid_fills_the_box_of_the_quantiles():
     np.testing.assert_allclose(centers, expected, atol=0.03)
 
 
-@pytest.mark.parametrize("scale", [1e-30, -1e30])
+@pytest.mark.parametrize("scale", [1e-300, -1e30, 1e308])
 def test_designs_follow_a_translation_and_ignore_a_scaling_of_the_source(scale):
     here = designs.footprint(neuron_source([0.0, 0.0]))
     there = designs.footprint(neuron_source([7.0, -3.0], scale))
-    for method in ("random", "grid"):
+    for method in ("random", "lloyd", "grid"):
         moved = getattr(there, method)(9) - getattr(here, method)(9)
         np.testing.assert_allclose(moved, np.tile([7, -3], (9, 1)), atol=1e-9)
+
+
+@pytest.mark.parametrize(("order", "variance"), [(60, 8), (200, 4), (256, 4)])
+def test_the_footprint_of_a_high_derivative_is_never_rounding_noise(order, variance):
+    # G ∗ f oscillates under exp(−x²/16), and is about 2^(−order/2) of f.
+    density = designs.footprint(cg.Problem.from_solution(cg.gaussian_derivative(order)))
+    assert density.distortion([0.0]) == pytest.approx(variance, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    "near", [cg.Mixture([1e8, -1e8], [0, 1e-8]), cg.Mixture([1.0], [0.0], time=1e-20)]
+)
+def test_a_collision_or_a_spike_does_not_hide_a_distant_neuron(near):
+    density = designs.footprint(cg.Problem.from_source(near + cg.Mixture([1.0], [50.0])))
+    other = 1 if near.width == 1 else 2 / np.sqrt(8 * np.pi)  # ∫|G₂′| = 2G₂(0)
+    share = density.mass[density.points[:, 0] > 25].sum()
+    assert share == pytest.approx(1 / (1 + other), rel=0.01)
+
+
+@pytest.mark.parametrize(("unit", "origin", "mass"), [(1e-200, 0, 1e-200), (1, 1e9, 1e308)])
+def test_a_sweep_ignores_the_units_and_the_origin(unit, origin, mass):
+    points = origin + unit * np.outer(np.arange(4), np.ones(5))
+    moved = designs.lloyd_sweep(points, np.full(4, mass), points[[0, 3]])
+    np.testing.assert_allclose((moved[:, 0] - origin) / unit, [0.5, 2.5])
 
 
 def test_distant_bumps_both_get_centers_in_three_dimensions():
@@ -199,6 +223,15 @@ def test_signed_weights_go_negative_and_nonnegative_ones_stall_on_a_sharp_peak(s
     assert 0.99 * coarse < fine <= coarse
 
 
+def test_nonnegative_weights_for_a_collision_are_those_of_its_limit():
+    pair = cg.Mixture([2.0**45, -(2.0**45)], [-(2.0**-46), 2.0**-46])
+    near, limit = (
+        designs.nonnegative(cg.Problem.from_solution(u), [-3, -2, 0]).state.weights
+        for u in (pair, cg.gaussian_derivative(1))
+    )
+    np.testing.assert_allclose(near, limit, atol=1e-10)
+
+
 def test_nonnegative_weights_converge_for_a_blurred_source():
     fit = designs.nonnegative(neuron_source(0.0), np.linspace(-16, 16, 65))
     assert fit.relative_error < 1e-6
@@ -217,6 +250,8 @@ def test_nonnegative_weights_converge_for_a_blurred_source():
         (lambda p: designs.compare(p, [4], "grid").values("grid", 9), "width"),
         (lambda p: designs.footprint(p).grid(4, spacing=-1), "spacing"),
         (lambda p: designs.footprint(neuron_source(np.zeros(4))), "dimension"),
+        (lambda p: designs.footprint(neuron_source(1e17)), "Shift"),
+        (lambda p: designs.footprint(p).stretched(1e308), "spread"),
         (lambda p: designs.nonnegative(p, [0.0, 1.0]), "centers"),
         (lambda p: designs.lloyd_sweep([0, 1], [1, -1], [0]), "mass"),
         (lambda p: designs.lloyd_sweep([0, 1e200], [1, 1], [0]), "points"),

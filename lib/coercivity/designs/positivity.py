@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coercivity.core import checks
+from coercivity.core.cancellation import without_cancellation
 from coercivity.core.fit import Fit, History
 from coercivity.core.mixture import Mixture
 from coercivity.core.problem import Problem, check_problem
-from coercivity.core.products import gram
+from coercivity.core.products import gram, neuron_inner
 
 MAX_CENTERS = 1024
 
@@ -29,7 +30,8 @@ def nonnegative(problem: Problem, centers: ArrayLike) -> Fit:
     width = checks.integer("The number of centers", len(points), 1, MAX_CENTERS)
     matrix, scale = np.asarray(gram(points)), problem.solution_norm or 1.0
     neuron = np.sqrt(matrix[0, 0])
-    loads = np.asarray(problem.load(points)) / neuron / scale
+    solution = without_cancellation("The solution", problem.solution)
+    loads = np.asarray(neuron_inner(points, solution)) / neuron / scale
     # With K = BᵀB, the energy is ½‖Bw − c‖² plus a constant.
     eigenvalues, vectors = np.linalg.eigh(matrix / matrix[0, 0])
     kept = eigenvalues > 1e-15 * eigenvalues[-1]

@@ -4,8 +4,6 @@ import numpy as np
 
 from coercivity.core import checks
 
-_SPACINGS = (0.2, 100.0)  # at 0.2 the condition number is 1e211
-
 
 def grid_condition(spacing: float) -> float:
     """The condition number of the H¹ Gram matrix of an infinite grid in d = 1.
@@ -17,9 +15,7 @@ def grid_condition(spacing: float) -> float:
     >>> f"{grid_condition(1.0):.2e}"
     '1.72e+07'
     """
-    spacing = checks.positive("spacing", spacing)
-    if not _SPACINGS[0] <= spacing <= _SPACINGS[1]:
-        raise ValueError(f"spacing must lie in {list(_SPACINGS)}, but is {spacing:g}.")
+    spacing = checks.between("spacing", spacing, 0.2, 100)  # at 0.2 the result is 1e211
     aliases = np.arange(-2 - int(spacing), 3 + int(spacing))
     xi = np.add.outer(np.linspace(0, np.pi, 257), 2 * np.pi * aliases) / spacing
     symbol = np.sum((1 + xi**2) * np.exp(-2 * xi**2), axis=1)

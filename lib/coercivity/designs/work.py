@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from coercivity.core import heat, hermite
-from coercivity.designs.placement import lloyd_sweep
+from coercivity.designs.placement import sweep
 
 Price = Callable[[dict[str, Any], Any], int]
 """The operations of one call, from its local variables and its result."""
@@ -19,11 +19,11 @@ Price = Callable[[dict[str, Any], Any], int]
 def count_work(job: Callable[[], Any]) -> int:
     """The leading operations of `job()`, at the same prices whatever the method.
 
-    Factoring an m × n matrix costs m·n·min(m, n) times a round constant: 1/3 for a linear system,
-    1 for QR or an inverse, 5 for eigenvectors and 10 for an SVD. A value of a neuron or of a
-    Hermite function, a coordinate of a distance in Lloyd's algorithm, and an entry of a sparse
-    product cost one each. All else is left out, so compare orders of magnitude. The job runs
-    twice: the first run fills the tables that all later ones share.
+    Factoring an m × n matrix costs m·n·min(m, n) times a round constant: 1/6 for Cholesky's
+    method, 1/3 for a linear system, 1 for QR or an inverse, 5 for eigenvectors and 10 for an SVD.
+    A value of a neuron or of a Hermite function, a coordinate of a distance in Lloyd's algorithm,
+    and an entry of a sparse product cost one each. All else is left out, so compare orders of
+    magnitude. The job runs twice: the first run fills the tables that all later ones share.
 
     >>> count_work(lambda: np.linalg.qr(np.ones((30, 10))))
     3000
@@ -44,11 +44,13 @@ def count_work(job: Callable[[], Any]) -> int:
 
 def _prices() -> dict[CodeType, Price]:
     linalg = np.linalg
-    constants = {linalg.solve: 1 / 3, linalg.qr: 1, linalg.inv: 1, linalg.eigh: 5, linalg.svd: 10}
+    constants = {linalg.cholesky: 1 / 6, linalg.solve: 1 / 3, linalg.qr: 1, linalg.inv: 1}
+    constants |= {linalg.eigh: 5, linalg.svd: 10}
     prices: dict[Any, Price] = {routine: _factoring(c) for routine, c in constants.items()}
-    prices[heat.kernel] = prices[hermite.functions] = lambda _, values: np.size(values)
+    prices[heat.kernel] = lambda _, values: np.size(values)
+    prices[hermite.factored] = lambda _, result: np.size(result[0])
     prices[hermite.Stencil.apply] = lambda local, _: len(local["self"].entries)
-    prices[lloyd_sweep] = lambda local, moved: np.size(local["mass"]) * np.size(moved)
+    prices[sweep] = lambda local, moved: np.size(local["mass"]) * np.size(moved)
     return {inspect.unwrap(function).__code__: price for function, price in prices.items()}
 
 
