@@ -20,7 +20,7 @@ _LOOKS = {
 }
 _LABELS = {
     "error": "relative $H^1$ error",
-    "parameter_norm": r"parameter norm $\sum |w_j|$",
+    "parameter_norm": r"total variation $\sum |w_j|$",
     "condition": "condition number",
 }
 _LINE = np.linspace(-14, 14, 561)
@@ -43,7 +43,7 @@ def centers(ax: Axes, density: Footprint, points: np.ndarray, title: str) -> Non
     ridges = diagram.vertices[[ridge for ridge in diagram.ridge_vertices if -1 not in ridge]]
     ax.plot(*ridges.T, color=GUIDE, linewidth=0.5)
     ax.plot(*points.T, "o", color=PARAMETER, markersize=4)
-    ax.set(title=title, xlabel="$x_1$", ylabel="$x_2$", xlim=(-8, 8), ylim=(-7, 7), aspect="equal")
+    ax.set(title=title, xlabel="$x_1$", ylabel="$x_2$", xlim=(-8, 8), ylim=(-8, 8), aspect="equal")
     ax.grid(False)
 
 
@@ -77,7 +77,7 @@ def comparison_backdrop(first: Axes, second: Axes, third: Axes) -> None:
 
 
 def comparison(axes: Sequence[Axes], study: Comparison) -> None:
-    """The error, the parameter norm and the condition number against the width.
+    """The error, the total variation and the condition number against the width.
 
     Each line is a median over the seeds, in a band from the least value to the greatest.
     """
