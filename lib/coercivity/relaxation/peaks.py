@@ -8,7 +8,7 @@ from jaxtyping import Float
 from scipy import spatial
 
 from coercivity.relaxation.load import GRID, SIDE, Tile, tiles_within
-from coercivity.relaxation.objective import Atoms, Objective
+from coercivity.relaxation.objective import FEW_ATOMS, Atoms, Objective
 
 NEWTON_STEPS = 8
 LATTICE = SIDE * np.arange(-4, 5) / 9
@@ -108,8 +108,9 @@ def _climb(
         # Absolute curvatures make every step go uphill, at saddles too.
         steps = slopes / (np.abs(curvatures) + 1e-9 * np.abs(p.value)[:, None] + 1e-300)
         steps = np.clip(steps, -0.2, 0.2)
-        # To choose new atoms, heights matter only beside the largest excess over the level.
-        excess = 0.0 if thorough else np.abs(values).max(initial=0) - objective.level(atoms)
+        # To choose among many new atoms, heights matter only beside the largest excess.
+        exact = thorough or atoms.width <= FEW_ATOMS
+        excess = 0.0 if exact else np.abs(values).max(initial=0) - objective.level(atoms)
         negligible = np.maximum(1e-11 * np.abs(p.value), WORTHY * excess / 10)
         unfinished = (steps * slopes).sum(axis=1) > negligible
         if not unfinished.any():
