@@ -104,6 +104,22 @@ def _bumps(xp: Any, x: Any, y: Any) -> tuple[Any, Any]:
     return sharp + broad, (3 - near) * sharp + (1.8 - 0.16 * far) * broad
 
 
+def _front(xp: Any, x: Any) -> tuple[Any, Any]:
+    bell, step = xp.exp(-(x**2) / 6), xp.tanh(x - 1)
+    return bell * step, bell * ((4 / 3 - x**2 / 9) * step + 2 * (1 - step**2) * (step + x / 3))
+
+
+def _row(xp: Any, x: Any) -> tuple[Any, Any]:
+    bells = [(x - c, a, h * xp.exp(-a * (x - c) ** 2)) for c, a, h in _ROW_OF_BUMPS]
+    return sum(g for *_, g in bells), sum((1 + 2 * a - (2 * a * y) ** 2) * g for y, a, g in bells)
+
+
+def _parts(both: Formula) -> tuple[Formula, Formula]:
+    """u and f, from a formula that gives the two together."""
+    return lambda *a: both(*a)[0], lambda *a: both(*a)[1]
+
+
+_ROW_OF_BUMPS = ((-7, 0.6, 1.0), (0.5, 0.3, -0.5), (6, 0.9, 0.8))
 _COLLISION = _times(_collision, lambda xp, *x: 2 + len(x) / 2 - sum(c**2 for c in x) / 4)
 _SECH = (lambda xp, x: 1 / xp.cosh(x), lambda xp, x: 2 / xp.cosh(x) ** 3)
 _LOPSIDED = _times(
@@ -111,7 +127,6 @@ _LOPSIDED = _times(
     lambda xp, x: 3 + 1.5 * xp.tanh(1.5 * x) - 4.5 * xp.tanh(1.5 * x) ** 2,
 )
 _KINK = (lambda xp, x: (1 + abs(x)) * xp.exp(-abs(x)) / 2, lambda xp, x: xp.exp(-abs(x)))
-_PAIR = (lambda *a: _bumps(*a)[0], lambda *a: _bumps(*a)[1])
 _RIDGE = _times(
     lambda xp, x, y: xp.exp(-(y**2) / 3) / xp.cosh(x),
     lambda xp, x, y: 2 / xp.cosh(x) ** 2 + 2 / 3 - (2 * y / 3) ** 2,
@@ -124,7 +139,9 @@ CASES = {
     "wave packet": Case(2, *_wave(_packet), budget=60, is_standard=True),
     "chirp": Case(1, *_wave(_chirp), budget=15),
     "lopsided": Case(1, *_LOPSIDED, budget=15, has_exponential_tail=True),
+    "front": Case(1, *_parts(_front), budget=15),
+    "three bumps": Case(1, *_parts(_row), budget=15),
     "kink": Case(1, *_KINK, budget=15, has_exponential_tail=True),
-    "two bumps": Case(2, *_PAIR, budget=25),
+    "two bumps": Case(2, *_parts(_bumps), budget=25),
     "ridge": Case(2, *_RIDGE, budget=25, has_exponential_tail=True),
 }

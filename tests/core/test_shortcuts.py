@@ -51,3 +51,11 @@ def test_runs_of_neurons_on_a_long_line_add_up_to_the_gram_formula():
     jet = cg.gaussian_derivative(9, 17.3)
     on_mesh = quadrature_norm([Term(0, v), Term(0, jet)], 1)
     assert on_mesh**2 == pytest.approx(float(cg.inner(v + jet, v + jet)), rel=1e-11)
+
+
+@pytest.mark.parametrize("norm", ["H-1", "H1"])
+def test_many_separate_jets_have_the_norm_of_their_inner_product(norm):
+    rng = np.random.default_rng(1)
+    jets = sum(cg.Jet(rng.normal(size=2), [0, 3], [x]) for x in rng.uniform(-20, 20, 13))
+    squared = float(cg.inner(jets, jets, norm))
+    assert cg.norm(jets, norm) ** 2 == pytest.approx(squared, rel=1e-10)

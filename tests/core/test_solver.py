@@ -127,6 +127,20 @@ def test_a_jump_gets_its_true_error_and_a_warning():
     )
 
 
+def test_a_kink_converges_at_the_rate_that_its_spectrum_predicts():
+    # û ~ ξ⁻⁴ leaves K^(-5/2) in H¹ beyond the frequency K, and P neurons reach K = √P.
+    problem = cg.Problem.from_source(lambda x: jnp.exp(-abs(x[0])), dim=1)
+    widths = [128, 256, 512, 1024]
+    errors = [cg.solve(problem, width=width).error for width in widths]
+    assert np.polyfit(np.log(widths), np.log(errors), 1)[0] == pytest.approx(-1.25, abs=0.05)
+
+
+@pytest.mark.parametrize("tol", [3e-3, 1e-3, 3e-4])
+def test_slow_convergence_spends_no_neurons_past_the_tolerance(tol):
+    fit = cg.solve(cg.Problem.from_source(lambda x: jnp.exp(-abs(x[0])), dim=1), tol)
+    assert 0.9 * tol < fit.relative_error <= tol
+
+
 @pytest.mark.parametrize(
     "u",
     [

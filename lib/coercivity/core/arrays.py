@@ -82,8 +82,8 @@ def scatter_add(values: Array, positions: np.ndarray, length: int) -> Array:
 def unique_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows, and where each row went. Many times faster than `np.unique(axis=0)`."""
     order = np.lexsort(rows.T[::-1]) if rows.shape[1] else np.arange(len(rows))
-    ordered = rows[order]
-    is_new = np.concatenate([[True], (ordered[1:] != ordered[:-1]).any(axis=1)])
+    ordered, is_new = rows[order], np.ones(len(rows), dtype=bool)
+    is_new[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
     positions = np.empty(len(rows), dtype=int)
-    positions[order] = np.cumsum(is_new) - 1
+    positions[order] = is_new.cumsum() - 1
     return ordered[is_new], positions

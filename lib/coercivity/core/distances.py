@@ -81,6 +81,10 @@ def norm_of_terms(terms: list[Term], k: int) -> float:
     if any(isinstance(atom, Function) for _, atom in terms):
         return _general_norm(terms, k)
 
+    dim = terms[0].atom.dim
+    # The Gram formula makes a call for each pair of terms, where a mesh makes one for each term.
+    if dim <= 2 and len(terms) > 12 * dim and (value := _trusted_mesh_norm(terms, k)):
+        return value
     squared, size = _gram_formula(terms, k)
     if size == 0 and not any(amplitudes_of(atom).any() for _, atom in terms):
         return 0.0
@@ -88,11 +92,10 @@ def norm_of_terms(terms: list[Term], k: int) -> float:
     rounding = (1024 if k < 0 or count > FEW else 64) * EPS * size * size
     if 1e-280 < rounding < 1e-8 * squared < math.inf:
         return math.sqrt(squared)
-    if count > FEW and terms[0].atom.dim <= 3 and 1e-140 < size < 1e140:
-        with suppress(checks.TooLargeError):
-            value, trusted = _mesh_norm(terms, k, relative=1e-9)
-            if trusted:
-                return value
+    if count > FEW and dim <= 3 and 1e-140 < size < 1e140:
+        value = _trusted_mesh_norm(terms, k)
+        if value is not None:
+            return value
     hermite_terms = sum(len(atom.indices) for _, atom in terms if isinstance(atom, Jet))
     if hermite_terms > FEW and rounding < 1e-4 * squared < math.inf:
         return math.sqrt(squared)
@@ -174,6 +177,16 @@ def _from_own_norm(term: Term, gaussians: list[Term], k: int) -> float | None:
     cross = sum(atom_inner(a, function, p) for (_, a), p in zip(gaussians, powers, strict=True))
     squared += own**2 + 2 * cross
     return math.sqrt(squared) if squared > least else None
+
+
+def _trusted_mesh_norm(terms: list[Term], k: int) -> float | None:
+    """The norm of Gaussian terms on a mesh, if one is small enough and keeps nine digits."""
+    if max(np.abs(centers_of(atom)).max() for _, atom in terms) > FAR:
+        return None
+    with suppress(checks.TooLargeError):
+        value, trusted = _mesh_norm(terms, k, relative=1e-9)
+        return value if trusted else None
+    return None
 
 
 def _mesh_norm(terms: list[Term], k: int, relative: float) -> tuple[float, bool]:

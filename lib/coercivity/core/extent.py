@@ -23,7 +23,7 @@ class Marginal(NamedTuple):
 
     def span(self, floor: float) -> tuple[float, float]:
         """The interval with at most `floor` of mass on either side of it."""
-        inside = (np.cumsum(self.mass) > floor) & (np.cumsum(self.mass[::-1])[::-1] > floor)
+        inside = np.minimum(self.mass.cumsum(), self.mass[::-1].cumsum()[::-1]) > floor
         x = self.x[inside] if inside.any() else [self.mean()]
         return float(x[0]), float(x[-1])
 

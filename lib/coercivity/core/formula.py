@@ -156,7 +156,7 @@ def _along(function: Callable[[Array], Array], axis: int) -> Callable[[Array], A
 @contextmanager
 def strict_indexing() -> Iterator[None]:
     """Left to itself, JAX reads x[1] of a point in d = 1 as x[0]."""
-    before = jax.config.values["jax_check_static_indices"]
+    before = jax.config.jax_check_static_indices  # type: ignore[attr-defined]
     jax.config.update("jax_check_static_indices", True)
     try:
         yield

@@ -171,9 +171,7 @@ class Function(Atom):
         return self.scale * values[tuple(indices.T)]
 
     def _scaled(self, factor: Array) -> "Function":
-        scaled = copy.copy(self)
-        scaled.scale = self.scale * factor
-        return scaled
+        return Function.tree_unflatten(self.resolved, (self.scale * factor,))
 
     def __repr__(self) -> str:
         return f"Function({self.resolved.formula.name}, dim={self.dim})"

@@ -35,7 +35,7 @@ def factored(x: Array, order: int, time: Array = 0.0) -> tuple[Array, Array]:
     Each holds half of the Gaussian, so that neither end of the recurrence underflows.
     """
     xp = namespace(x, time)
-    x = xp.clip(xp.asarray(x, dtype=float), -1e6, 1e6)
+    x = xp.asarray(x, dtype=float).clip(-1e6, 1e6)
     half = xp.exp(-x * x / (8 * (1 + time)))
     n = np.arange(order)
     fade = (time - 1) / (time + 1)

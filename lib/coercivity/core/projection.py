@@ -49,8 +49,8 @@ def _eliminate(gram: hermite.Stencil, loads: np.ndarray) -> np.ndarray:
     """Gaussian elimination in d = 1, where ψ_n meets only ψ_(n-2) below it."""
     _, rows, columns, entries = gram
     pivots = np.bincount(rows, entries * (rows == columns), len(loads)).tolist()
-    below = np.flatnonzero(rows > columns)
-    below = below[np.argsort(rows[below])]
+    below = (rows > columns).nonzero()[0]
+    below = below[rows[below].argsort()]
     links = list(zip(*(part[below].tolist() for part in (rows, columns, entries)), strict=True))
     values = loads.tolist()
     for row, column, entry in links:

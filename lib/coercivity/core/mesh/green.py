@@ -39,21 +39,16 @@ def invert_line(widths: np.ndarray, values: np.ndarray) -> np.ndarray:
     """(1 - ∂²)⁻¹ along the first axis of `values`, projected on its panels of `widths`."""
     integrals = np.array(list(map(_panel_integrals, widths.tolist())))
     own = integrals @ values.reshape(len(widths), NODES, -1)
-    fade, incoming = np.exp(-widths)[:, None], np.zeros_like(own[:, NODES:])
-    incoming[1:, 0] = _carried(own[:-1, -1], fade[:-1])
-    incoming[-2::-1, 1] = _carried(own[:0:-1, -2], fade[:0:-1])
+    fade, incoming = np.exp(-widths).tolist(), np.zeros((len(widths), 2, own.shape[2]))
+    for side, order in enumerate([slice(None), slice(None, None, -1)]):
+        emitted, carried = own[order, -1 - side], incoming[order, side]
+        if own.shape[2] == 1:  # a loop over floats is ten times quicker than one over rows
+            emitted, carried = emitted[:, 0].tolist(), carried[:, 0]
+        total = 0.0
+        for i, factor in enumerate(fade[order][:-1]):
+            carried[i + 1] = total = factor * total + emitted[i]
     from_outside = integrals[:, NODES:].swapaxes(1, 2) @ incoming / 2
     return (own[:, :NODES] + from_outside).reshape(values.shape)
-
-
-def _carried(emitted: np.ndarray, fade: np.ndarray) -> np.ndarray:
-    """The sums s_i = emitted_i + fade_i s_(i-1), in passes that each reach twice as far back."""
-    sums, fade, back = emitted.copy(), fade.copy(), 1
-    while back < len(sums):
-        sums[back:] += fade[back:] * sums[:-back]
-        fade[back:] *= fade[:-back]
-        back *= 2
-    return sums
 
 
 def modes(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -107,21 +108,20 @@ def _cost(expansion: Expansion, goal: Goal) -> tuple[float, float]:
 def _select(problem: Problem, expansions: list[Expansion], goal: Goal) -> tuple[Candidate, float]:
     """The candidate, and how far it is from the full expansions."""
     worths = [e.worth[e.ranking] for e in expansions]
-    owners = np.repeat(np.arange(len(expansions)), list(map(len, worths)))
-    owners = owners[np.argsort(-np.concatenate(worths), kind="stable")][: goal.width]
-    counts = [np.cumsum(np.append(0, owners == i)) for i in range(len(expansions))]
+    owners = np.arange(len(expansions)).repeat(list(map(len, worths)))
+    owners = owners[(-np.concatenate(worths)).argsort(kind="stable")][: goal.width]
+    counts = [_running(owners == i) for i in range(len(expansions))]
     pairs = list(zip(expansions, counts, strict=True))
-    truncated = np.sum([e.truncation_losses[count] for e, count in pairs], axis=0)
-    remainder = np.linalg.norm([e.remainder for e in expansions])
+    truncated = reduce(np.add, (e.truncation_losses[count] for e, count in pairs))
+    remainder = math.hypot(*(e.remainder for e in expansions))
     allowed = max(0.98 * goal.error, remainder / 8) ** 2
 
     def is_enough(width: int) -> bool:
         return sum(e.best(count[width], 1e-2)[1] for e, count in pairs) <= allowed
 
     # Projecting does a little better than truncating, so the search starts a little earlier.
-    low, high = (
-        max(int(np.argmax(np.append(truncated[:-1], 0) <= k * allowed)), 1) for k in (6, 1)
-    )
+    closed = np.concatenate([truncated[:-1], [0]])
+    low, high = (max(int((closed <= k * allowed).argmax()), 1) for k in (6, 1))
     width = bisect_left(range(high), True, low, key=is_enough)
     solved = [(e, *e.best(count[width], 1e-14)) for e, count in pairs]
     jets = [e.jet(coefficients) for e, coefficients, _ in solved if len(coefficients)]
@@ -131,9 +131,7 @@ def _select(problem: Problem, expansions: list[Expansion], goal: Goal) -> tuple[
     # By Pythagoras, a shorter truncation adds its own loss to what the expansions miss.
     errors = np.sqrt(truncated[1 : width + 1] + max(error**2 - loss, 0))
     errors[-1] = error
-    squares = sum(
-        np.cumsum(np.append(0, e.coefficients[e.ranking] ** 2))[count] for e, count in pairs
-    )
+    squares = sum(_running(e.coefficients[e.ranking] ** 2)[count] for e, count in pairs)
     offsets = sum(e.center @ e.center * (count > 0) for e, count in pairs)
     history = History(
         step=np.arange(1, width + 1),
@@ -142,3 +140,8 @@ def _select(problem: Problem, expansions: list[Expansion], goal: Goal) -> tuple[
         parameter_norm=np.sqrt(squares + offsets)[1 : width + 1],
     )
     return Candidate(state, sum(jet.width for jet in jets), error, history), float(np.sqrt(loss))
+
+
+def _running(values: np.ndarray) -> np.ndarray:
+    """Entry n: the sum of the first n values."""
+    return np.concatenate([[0], values.cumsum()])

@@ -93,7 +93,7 @@ class Expansion:
     @cached_property
     def remainder(self) -> float:
         """The size of all the outermost terms."""
-        return float(np.linalg.norm(self.remainders))
+        return math.hypot(*self.remainders)
 
     @cached_property
     def worth(self) -> np.ndarray:
