@@ -64,10 +64,11 @@ def _amplitude(atom: Atom) -> float:
 
 def _atom_marginal(atom: Atom, axis: int) -> Marginal:
     if isinstance(atom, Function):
-        mesh, values = atom.resolved.sampled
-        x, roots = panels.nodes(mesh[axis])
-        mass = np.einsum(values, range(atom.dim), values, range(atom.dim), [axis])
-        return Marginal(x, float(atom.scale) * mass * float(atom.scale), roots**2)
+        resolved, scale = atom.resolved, float(atom.scale)
+        x, mass, length = resolved.once(
+            ("marginal", axis), lambda: _on_mesh(resolved.sampled, axis)
+        )
+        return Marginal(x, scale * mass * scale, length)
     if isinstance(atom, Jet):
         degrees = atom.indices[:, axis]
         reach = np.ceil(hermite.radius(degrees.max())) + 3
@@ -83,3 +84,8 @@ def _atom_marginal(atom: Atom, axis: int) -> Marginal:
     else:
         raise TypeError(f"{atom!r} is not square-integrable; use a narrow Mixture in its place.")
     return Marginal(x, mass, np.zeros(len(x)))
+
+
+def _on_mesh(sampled: panels.Sampled, axis: int) -> Marginal:
+    (x, roots), axes = panels.nodes(sampled.mesh[axis]), range(len(sampled.mesh))
+    return Marginal(x, np.einsum(sampled.values, axes, sampled.values, axes, [axis]), roots**2)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coercivity.core.extent import marginal
 from coercivity.core.fit import History
 from coercivity.core.jet import Jet
 from coercivity.core.problem import Problem
 from coercivity.core.solver.expansion import Expansion, first_orders
-from coercivity.core.solver.partition import Part
 from coercivity.core.state import State, combine
 
 ROUNDING = 2e-15
@@ -34,7 +34,7 @@ class Candidate(NamedTuple):
     history: History
 
 
-def fit_clusters(problem: Problem, parts: list[Part], goal: Goal) -> Candidate:
+def fit_clusters(problem: Problem, parts: list[State], goal: Goal) -> Candidate:
     """The narrowest sum of one jet for each part that meets the goal, or the best there is."""
     noise = ROUNDING * problem.solution_norm
     aim = max(goal.error, noise)
@@ -64,12 +64,12 @@ def fit_clusters(problem: Problem, parts: list[Part], goal: Goal) -> Candidate:
     return candidate
 
 
-def _expand(part: Part, goal: Goal, solution_norm: float) -> Expansion:
+def _expand(part: State, goal: Goal, solution_norm: float) -> Expansion:
     """An expansion long enough for the goal, about the better of two natural centers."""
-    state, marginals = part
+    marginals = [marginal(part, axis) for axis in range(part.dim)]
     share = min(max(goal.error / solution_norm, 1e-8), 0.1)
     centers = [np.array([along.mean() for along in marginals])]
-    for _, atom in state.terms:  # a jet's own center is exact, and the mean only nearly so
+    for _, atom in part.terms:  # a jet's own center is exact, and the mean only nearly so
         if isinstance(atom, Jet) and np.allclose(atom.center, centers[0], rtol=0, atol=1e-9):
             centers = [np.asarray(atom.center)]
     # Lopsided parts do better about the middle of their range than about their center of mass.
@@ -78,8 +78,8 @@ def _expand(part: Part, goal: Goal, solution_norm: float) -> Expansion:
         centers.append(middle)
     orders, expansions = first_orders(marginals, share), []
     for center in centers:
-        expansions.append(_sufficient(Expansion(state, center, orders), goal, solution_norm))
-        if state.dim == 1:
+        expansions.append(_sufficient(Expansion(part, center, orders), goal, solution_norm))
+        if part.dim == 1:
             orders = expansions[0].orders
             if orders[0] > 256 and abs(centers[-1] - centers[0]) < 2:  # too small a move to matter
                 break

@@ -14,7 +14,7 @@ from coercivity.core.mixture import Mixture
 from coercivity.core.problem import Problem, check_problem, check_scale
 from coercivity.core.solver.clusters import Candidate, Goal, fit_clusters
 from coercivity.core.solver.expansion import max_mean_order
-from coercivity.core.solver.partition import Part, partition
+from coercivity.core.solver.partition import partition
 from coercivity.core.state import State, Term, combine
 
 DEFAULT_TOLERANCE = 1e-8
@@ -81,9 +81,9 @@ def _candidates(problem: Problem, goal: Goal) -> Iterator[Candidate]:
             return
     share = min(goal.error / problem.solution_norm / 10, 1e-3) or 1e-10
     radius, counts = 2 * math.sqrt(max_mean_order(problem.dim)), set()
-    whole = Part.of(without_cancellation("The solution", problem.solution))
+    solution = without_cancellation("The solution", problem.solution)
     for narrowest in (0.0, WIDE_VALLEY):
-        parts = partition(whole, share, narrowest, radius)
+        parts = partition(solution, share, narrowest, radius)
         if len(parts) not in counts:
             counts.add(len(parts))
             yield fit_clusters(problem, parts, goal)

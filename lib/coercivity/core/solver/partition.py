@@ -33,32 +33,21 @@ class Cut(NamedTuple):
     is_sharp: bool
 
 
-class Part(NamedTuple):
-    """A state, and where it lives along each axis."""
-
-    state: State
-    marginals: list[Marginal]
-
-    @classmethod
-    def of(cls, state: State) -> "Part":
-        """Measure the marginals of `state`."""
-        return cls(state, [marginal(state, axis) for axis in range(state.dim)])
-
-
-def partition(whole: Part, share: float, narrowest: float, radius: float) -> list[Part]:
-    """Parts that sum to `whole`, cut at valleys at least `narrowest` wide.
+def partition(state: State, share: float, narrowest: float, radius: float) -> list[State]:
+    """Parts that sum to `state`, cut at valleys at least `narrowest` wide.
 
     Whatever is below `share` of the state counts as nothing, and one jet reaches out to `radius`.
     """
-    floor = share**2 * whole.marginals[0].mass.sum()
-    parts: list[Part] = []
-    pending = [whole]
+    floor = share**2 * marginal(state, 0).mass.sum()
+    parts: list[State] = []
+    pending = [state]
     while pending:
         part = pending.pop(0)
-        cut = _valley(part.marginals, floor, narrowest) or _tile(part.marginals, floor, radius)
-        sides = [_side(part.state, cut, sign) for sign in (-1, 1)] if cut else []
+        marginals = [marginal(part, axis) for axis in range(state.dim)]
+        cut = _valley(marginals, floor, narrowest) or _tile(marginals, floor, radius)
+        sides = [_side(part, cut, sign) for sign in (-1, 1)] if cut else []
         if sides and all(sides) and len(parts) + len(pending) + 2 <= MAX_PARTS:
-            pending += [Part.of(Combination(terms)) for terms in sides]
+            pending += [Combination(terms) for terms in sides]
         else:
             parts.append(part)
     return parts
