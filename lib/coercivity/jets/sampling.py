@@ -1,6 +1,5 @@
 """A state and its derivatives on Gauss panels, for integrals that carry a weight."""
 
-import math
 from functools import partial, reduce
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from coercivity.core import checks
 from coercivity.core.arrays import EPS
 from coercivity.core.cancellation import without_cancellation
 from coercivity.core.distances import norm
+from coercivity.core.extent import unit_of
 from coercivity.core.formula import Formula
 from coercivity.core.function import Function
 from coercivity.core.jet import Jet
@@ -65,9 +65,7 @@ def integrand(name: str, v: State) -> tuple[State, float]:
                 f"{name} has a center at a distance of {farthest:g}, where float64 cannot place "
                 "nodes finely enough to integrate its neuron. Move it toward the origin."
             )
-    # Squares of the samples must stay within float64; a power of two rescales without rounding.
-    size = norm(v, "L2") or 1.0
-    unit = 1.0 if 1e-30 < size < 1e30 else 2.0 ** (math.frexp(size)[1] - 1)
+    unit = unit_of(v)
     return v / unit, unit
 
 
