@@ -189,8 +189,8 @@ def footprint(problem: Problem) -> Footprint:
 
 def _box(atom: Atom) -> tuple[np.ndarray, np.ndarray]:
     """The corners of a box that holds all but a thousandth of the atom's norm."""
-    share, size = 1e-3, norm(atom, "L2")
+    share = 1e-3
     # `bounds` weighs the neurons one by one, so a cancelling pair would hide all the others.
-    if isinstance(atom, Mixture) and size:
-        share *= min(1, size / neuron_norms(atom, 0, 2))
-    return bounds(atom / max(size or 1.0, 1e-300), share)
+    if isinstance(atom, Mixture) and (apart := neuron_norms(atom, 0, 2)):
+        share *= min(1, norm(atom, "L2") / apart)
+    return bounds(atom, share)
