@@ -66,7 +66,7 @@ def certify(problem: Problem, v: Mixture, delta: float) -> Certificate:
     >>> certify(problem, pair, delta=1e-4).peak > 1
     True
     """
-    check_solvable(problem)
+    check_dimension(problem)
     objective = Objective(Load(problem), check_delta("delta", delta))
     atoms = atoms_of("v", v, objective.load)
     if problem.solution_norm and not atoms.width:
@@ -130,7 +130,7 @@ def mixture_of(atoms: Atoms, load: Load) -> Mixture:
     return Mixture(load.scale * atoms.weights[order], atoms.centers[order])
 
 
-def check_solvable(problem: Problem) -> None:
+def check_dimension(problem: Problem) -> None:
     """Refuse anything but a problem on the line or in the plane, of a size that can be squared."""
     check_problem(problem)
     if problem.dim > 2:

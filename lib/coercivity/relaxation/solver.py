@@ -17,7 +17,7 @@ from coercivity.relaxation.certificate import (
     atoms_of,
     certificate_of,
     check_delta,
-    check_solvable,
+    check_dimension,
     mixture_of,
 )
 from coercivity.relaxation.frank_wolfe import Round, assess, is_crowded, resolution, rounds
@@ -105,7 +105,7 @@ def path(
     >>> [fit.width for fit in path(problem, [1e-2, 1e-3, 1e-4])]
     [2, 4, 8]
     """
-    check_solvable(problem)
+    check_dimension(problem)
     deltas = [check_delta("Each of deltas", delta) for delta in checks.vector("deltas", deltas)]
     tol = None if tol is None else checks.positive("tol", tol)
     steps = checks.integer("steps", steps)
