@@ -51,7 +51,7 @@ def weighted_projection(v: State, order: int) -> Jet:
     return project_samples(_weighted_samples(v, 0, order), order, unit)
 
 
-def project_samples(samples: Samples, order: int, unit: float) -> Jet:
+def project_samples(samples: Samples, order: int, unit: float = 1.0) -> Jet:
     """Π_L v from samples of √K v / `unit`."""
     tables = [table.T for table in _tables(samples, order)]
     return synthesize(unit * panels.contract(samples.derivatives[0][0], tables))
