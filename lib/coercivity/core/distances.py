@@ -160,9 +160,10 @@ def _from_own_norm(term: Term, gaussians: list[Term], k: int) -> float | None:
     power, function = term
     assert isinstance(function, Function)
     resolved, powers = function.resolved, [k + power + i for i, _ in gaussians]
-    # Other powers, and neurons of other widths, would each need a table as dear as the mesh.
-    is_usual = all(getattr(atom, "time", 1) == 1 for _, atom in gaussians)
-    if gaussians and (function.dim == 1 or min(powers) < 0 or not is_usual):
+    # Neurons read their loads from a table, which is small only for G itself in the plane.
+    times = {atom.time for _, atom in gaussians if isinstance(atom, Mixture)}
+    is_cheap = times <= ({1} if function.dim == 2 else set())
+    if gaussians and (function.dim == 1 or min(powers) < 0 or not is_cheap):
         return None
     unscaled = [Term(power, Function.tree_unflatten(resolved, (1.0,)))]
     own = resolved.once(("norm", power, k), lambda: quadrature_norm(unscaled, k))
@@ -170,9 +171,10 @@ def _from_own_norm(term: Term, gaussians: list[Term], k: int) -> float | None:
     if not gaussians:
         return own
     squared, size = _gram_formula(gaussians, k)
-    if not 1e-140 < own + size < 1e140 or abs(squared - own**2) < (
-        least := 3e-7 * (own + size) ** 2
-    ):
+    if not 1e-140 < own + size < 1e140:
+        return None
+    least = 3e-7 * (own + size) ** 2
+    if abs(squared - own**2) < least:  # for a projection, that is the squared distance itself
         return None
     cross = sum(atom_inner(a, function, p) for (_, a), p in zip(gaussians, powers, strict=True))
     squared += own**2 + 2 * cross

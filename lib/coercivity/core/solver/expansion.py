@@ -65,10 +65,13 @@ class Expansion:
         dim, orders = self.part.dim, self.orders
         if dim > 3:
             wanted = np.minimum(2 * orders, max_mean_order(dim))
+        elif dim == 1:
+            wanted = np.where(
+                axes, np.minimum(self._growth(remainder) * orders, MAX_ORDER[1]), orders
+            )
         else:
             room = (max_mean_order(dim) ** dim / orders.prod()) ** (1 / max(axes.sum(), 1))
-            factor = 1.6 if dim > 1 else self._growth(remainder) if remainder else 2
-            factor = min(factor, room if room > 1.1 else 1)
+            factor = min(1.6, room if room > 1.1 else 1)
             wanted = np.where(axes, np.minimum(factor * orders + 1e-9, MAX_ORDER[dim]), orders)
         wanted = wanted.astype(int)
         return Expansion(self.part, self.center, wanted) if (wanted > orders).any() else None
@@ -78,7 +81,7 @@ class Expansion:
         order = int(self.orders[0])
         halfway, last = self.worth[[order // 2, order - max(order // 16, 2)]]
         fall = math.log(halfway / last) if last else 0.0
-        if fall < 0.5:  # the bulk may lie just ahead
+        if not remainder or fall < 0.5:  # the bulk may lie just ahead
             return 2.0
         return min(max((1.05 + 0.28 * math.log(self.remainder / remainder) / fall) ** 2, 1.4), 8)
 
