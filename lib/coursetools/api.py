@@ -22,6 +22,15 @@ MARKER = "% api-reference"
 PACKAGE = "coercivity"
 # The package and `plots` export what users need of these modules.
 INTERNAL = {"core", "figures", "flipbook", "scene", "sliders", "style", "text", "widget"}
+# The library's own modules share these, so they have no underscore, but a user needs none.
+HELPERS = {
+    "Atom",
+    "Singular",
+    "branch_features",
+    "check_spacing",
+    "trunk_features",
+    "warn_unless_converged",
+}
 LINE_LENGTH = 84
 
 
@@ -65,7 +74,8 @@ def _members(module: ModuleType) -> Iterator[tuple[str, Any]]:
         definition = inspect.unwrap(item) if callable(item) else None
         if name.startswith("_") or not (inspect.isfunction(definition) or inspect.isclass(item)):
             continue
-        if exported is not None or definition.__module__ == module.__name__:
+        is_own = exported is not None or definition.__module__ == module.__name__
+        if is_own and name not in HELPERS:
             yield name, item
 
 
@@ -80,7 +90,7 @@ def _results(item: Any) -> Iterator[type]:
 def _entry(name: str, item: Any) -> Iterator[str]:
     match _definition(item):
         case ast.ClassDef() as node:
-            yield from _class_entry(node)
+            yield from _class_entry(item, node)
         case ast.FunctionDef() as node:
             yield _fence(_signature(name, node))
             yield from _paragraphs(item.__doc__)
@@ -95,28 +105,33 @@ def _definition(item: Any) -> ast.stmt | None:
         return None
 
 
-def _class_entry(node: ast.ClassDef) -> Iterator[str]:
-    bases = f"({', '.join(map(ast.unparse, node.bases))})" if node.bases else ""
-    fields = [ast.unparse(part) for part in node.body if isinstance(part, ast.AnnAssign)]
-    fields = [field.removesuffix(" = field(repr=False)") for field in fields]
-    lines = [f"class {node.name}{bases}:", *(f"    {f}" for f in fields if not f.startswith("_"))]
-    yield _fence("\n".join(lines).removesuffix(":"))
+def _class_entry(item: type, node: ast.ClassDef) -> Iterator[str]:
+    methods = {part.name: part for part in node.body if isinstance(part, ast.FunctionDef)}
+    constructor = [_signature(node.name, methods["__init__"])] if "__init__" in methods else []
+    yield _fence("\n\n".join([_class_header(item, node), *constructor]))
     yield from _paragraphs(ast.get_docstring(node))
-    undocumented = []
-    for method in (part for part in node.body if isinstance(part, ast.FunctionDef)):
-        if re.match("_(?!_init__|_call__)|tree_(un)?flatten", method.name):
+    for name, method in methods.items():
+        if name in HELPERS or re.match("_(?!_call__)|tree_(un)?flatten", name):
             continue
-        signature = _signature(f"{node.name}.{method.name}".removesuffix(".__init__"), method)
-        if (docstring := ast.get_docstring(method)) or method.name == "__init__":
-            yield from (_fence(signature), *_paragraphs(docstring))
-        else:
-            undocumented.append(signature)
-    if undocumented:
-        yield _fence("\n".join(undocumented))
+        # An override without a docstring is described by its base class, or is internal.
+        if (docstring := ast.get_docstring(method)) or not hasattr(item.__base__, name):
+            yield from (_fence(_signature(f"{node.name}.{name}", method)), *_paragraphs(docstring))
+
+
+def _class_header(item: type, node: ast.ClassDef) -> str:
+    """The class with its fields, as a subclass of the nearest base that a user can look up."""
+    bases = ", ".join(map(ast.unparse, node.bases))
+    if bases in HELPERS:
+        bases = next(base.__name__ for base in item.__mro__[1:] if base.__name__ not in HELPERS)
+    lines = [f"class {node.name}({bases}):".replace("()", "")]
+    for field in (ast.unparse(part) for part in node.body if isinstance(part, ast.AnnAssign)):
+        if not field.startswith("_"):
+            lines.append("    " + re.sub(r"field\((?:default=(.*), )?repr=False\)", r"\1", field))
+    return "\n".join(line.removesuffix(" = ") for line in lines).removesuffix(":")
 
 
 def _signature(name: str, node: ast.FunctionDef) -> str:
-    result = ast.unparse(node.returns) if node.returns else "None"
+    result = ast.unparse(node.returns).strip("'") if node.returns else "None"
     if any("property" in ast.unparse(decorator) for decorator in node.decorator_list):
         return f"{name}: {result}"
     arguments = re.sub(r"^(self|cls)\b(, )?", "", ast.unparse(node.args)).replace("=", " = ")
@@ -152,8 +167,13 @@ def _paragraphs(docstring: str | None) -> Iterator[str]:
 
 
 def _prose(text: str) -> str:
-    """One line of Markdown in which only `code` is markup."""
-    parts = re.split(r"(``.+?``|`[^`]+`)", " ".join(text.split()))
+    """One line of Markdown in which only `code` is markup.
+
+    Sphinx curls quotation marks, so a "string" becomes code, and the mark in G' a prime.
+    """
+    parts = re.split(r'(``.+?``|`[^`]+`|"[^"]+")', " ".join(text.split()))
+    parts[1::2] = [f"`{part}`" if part[0] == '"' else part for part in parts[1::2]]
+    parts[::2] = [re.sub(r"(?<!s)'(?!s)", "′", part) for part in parts[::2]]
     parts[::2] = [re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", part) for part in parts[::2]]
     return "".join(parts)
 

@@ -81,7 +81,20 @@ def test_the_api_reference_lists_each_public_definition_once_and_no_internal_one
             public = {
                 n for n in getattr(module, "__all__", defined) if callable(getattr(module, n))
             }
-            assert public <= set(headings), file
+            assert public - {"check_spacing"} <= set(headings), file
+    assert not re.search(r"check_spacing|\bAtom\b|\.smoothed\(|repr=False", api.reference())
+
+
+def test_the_api_reference_shows_how_to_call_a_class_before_it_describes_it():
+    entry = api.reference().split("### `Mixture`")[1].split("````")[1]
+    assert "class Mixture(State):" in entry
+    assert "\nMixture(weights" in entry
+
+
+def test_the_api_reference_keeps_strings_and_primes_from_being_curled():
+    entry = api.reference().split("### `collision_error`")[1].split("\n#")[0]
+    assert 'σ′‖ in `"L2"`' in entry
+    assert "paper\\'s" in api.reference()
 
 
 def test_the_api_reference_lists_every_argument_of_a_docstring_on_its_own_line():
