@@ -1,7 +1,7 @@
 """Gaussian neural solvers for -Δu + u = f, with errors that can be trusted.
 
-Importing this package turns on float64 in JAX. Topic modules, such as `coercivity.rates`, and
-`train` load on first use.
+Importing this package turns on float64 in JAX. The solvers, and topic modules such as
+`coercivity.rates`, load on first use.
 """
 
 import importlib

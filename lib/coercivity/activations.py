@@ -1,4 +1,8 @@
-"""Collisions q_h = (σ(· + h) - σ(· - h)) / 2h of common activations on (-2, 2). The paper's §7."""
+"""Collisions q_h = (σ(· + h) - σ(· - h)) / 2h of common activations on (-2, 2). The paper's §7.
+
+An `activation` is one of the names in `ACTIVATIONS`, which are "tanh", "sigmoid", "softplus",
+"sine", "relu" and "relu2" (the square of the ReLU), or an `Activation` of your own.
+"""
 
 import math
 from collections.abc import Callable
@@ -61,7 +65,7 @@ ACTIVATIONS = {
 
 
 def derivatives(activation: str | Activation, x: Any) -> Float[np.ndarray, "4 ..."]:
-    """σ, σ', σ'' and σ''' at `x`, for a name in `ACTIVATIONS` or an `Activation` of your own."""
+    """σ, σ', σ'' and σ''' at `x`, stacked along a new first axis."""
     x = checks.array("x", x)
     with np.errstate(over="ignore"):  # reported below, by name
         rows = _look_up(activation).derivatives(x)

@@ -1,7 +1,7 @@
 """Two neurons collide (the paper's §4).
 
 The pair q_h = (G(· + h e₁) − G(· − h e₁))/(2h) tends to ∂₁G, which no mixture represents.
-Half-distances h may be arrays, with values from 1e-100 to 1000.
+Half-distances h lie between 1e-100 and 1000, and may be arrays except in `pair`.
 """
 
 from math import factorial

@@ -1,4 +1,8 @@
-"""A collision in the first layer of a deep network on (-2, 2). The paper's §7."""
+"""A collision in the first layer of a deep network on (-2, 2). The paper's §7.
+
+A `Network` is a list of layers from one input to one output, with the activation between them.
+An `activation` is one of the names in `coercivity.activations`.
+"""
 
 import itertools
 import math
@@ -61,7 +65,7 @@ def evaluate(
 
 
 def collision_error(network: Network, h: float, activation: str = "tanh") -> float:
-    """The H¹ distance from `collide(network, h)` to its limit, for a smooth activation.
+    """The H¹ distance from `collide(network, h)` to its limit; σ is smooth, and 1e-4 ≤ h ≤ 1.
 
     >>> network = random_network(widths=(3, 4))
     >>> round(collision_error(network, 0.02) / collision_error(network, 0.01), 2)

@@ -1,6 +1,7 @@
-"""The collision q_h -> G' in three other equations, each made to have G' as its solution.
+"""The collision q_h -> G' in three other equations, with G' as solution or initial value.
 
 Every loss is reported above its infimum, in a form with no terms that cancel. The paper's §7.
+The half-distance h is one number, at most 4.
 """
 
 import math
@@ -56,7 +57,10 @@ def variable_coefficient(
 
 
 def cubic(h: float, strength: float = 500.0) -> Gap:
-    """-u'' + u + γu³ = f on the line, whose energy is J(v) + γ/4 ∫v⁴. The error is that of H¹."""
+    """-u'' + u + γu³ = f on the line, with γ = `strength`.
+
+    The energy is J(v) + γ/4 ∫v⁴, and the error is that of H¹.
+    """
     strength = checks.positive("strength", strength)
     x, roots = panels.nodes(np.linspace(-20, 20, 21))
     u, (e, slope) = derivatives(x, 1)[:, 1], _defect(x, h)

@@ -2,7 +2,7 @@
 
 The toy network Φ(a, b) = (a, ab) produces every point of the plane except the nonzero points of
 the vertical axis. With the energy E(v) = ½‖v − u‖², a target on that axis is approached only by
-parameters that escape.
+parameters that escape. A `Point` is a pair of numbers, and `BOUNDARY_TARGET` is (0, 1).
 """
 
 from typing import NamedTuple
@@ -122,7 +122,7 @@ def near_minimizers(bound: float, epsilon: float) -> Float[np.ndarray, "n 2"]:
 
 
 def state_bound(alpha: float, epsilon: float, convexity: float = 1.0) -> float:
-    """The bound √(2(α + ε)/λ) of (4) on the state error of a near-minimizer.
+    """The bound √(2(α + ε)/λ) of (4) on the state error of a near-minimizer; λ = `convexity`.
 
     >>> state_bound(0.1, 0.025)
     0.5

@@ -1,4 +1,8 @@
-"""Gaussian, Matérn and Riesz kernels: how much each one smooths. The paper's §7."""
+"""Gaussian, Matérn and Riesz kernels: how much each one smooths. The paper's §7.
+
+The argument `order` is the Matérn order s, and `alpha` the Riesz exponent, with 0 < α < d.
+`Values` are NumPy arrays in the shape of the first argument.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -112,7 +116,7 @@ class RieszNorms(NamedTuple):
 
 
 def riesz_norms(weights: Any, times: Any, dim: int, radius: float | None = None) -> RieszNorms:
-    """The norms on the ball of `radius`, for μ = Σ w_j G_(t_j), by quadrature in space.
+    """The norms on the ball of `radius`, for μ = Σ w_j G_(t_j) in d ≥ 2, by quadrature.
 
     The default radius is 1e9 times that of the widest bump, which stands for the whole space.
     There `gradient` is a constant times `density`: the order-zero case of (43). In

@@ -56,7 +56,7 @@ def distance(v: State, u: State, norm: str = "H1") -> float:
 
 
 def norm(v: State, norm: str = "H1") -> float:
-    """‖v‖, with the accuracy of `distance`."""
+    """‖v‖, in the norms and with the accuracy of `distance`."""
     check_state("v", v)
     return norm_of_terms(list(v.terms), exponent(norm))
 

@@ -1,4 +1,7 @@
-"""The result of every solver: a state, its true error, and why the run stopped."""
+"""The result of every solver: a state, its true error, and why the run stopped.
+
+A subclass of `Fit` that adds fields is declared with the same `dataclass` options.
+"""
 
 from __future__ import annotations
 
@@ -72,8 +75,6 @@ class History:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Fit:
     """A computed state and the evidence for it.
-
-    A subclass that adds fields is declared with the same `dataclass` options.
 
     Attributes:
         state: The computed state v.

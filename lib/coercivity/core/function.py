@@ -105,7 +105,7 @@ def _parts_defect(function: Sampled, derived: Sampled, axis: int | None) -> floa
 
 @jax.tree_util.register_pytree_node_class
 class Function(Atom):
-    """The state given by `function`, which maps one point of shape (d,) to a number; d ≤ 3.
+    """The state given by a JAX `function` from one point of shape (d,) to a number; d ≤ 3.
 
     The function is scanned out to `reach` along each axis (by default 128, 32 and 16 in d = 1, 2
     and 3) and followed from there along its tails. A separate bump beyond `reach`, or one narrower

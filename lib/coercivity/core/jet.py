@@ -25,6 +25,8 @@ from coercivity.core.state import Atom
 class Jet(Atom):
     """The state Σ c_α ψ_α(x - center), in orthonormal Hermite functions.
 
+    Here ψ_n(x) = He_n(x) exp(-x²/4) / √(n! √(2π)), and ψ_α is their product over the axes.
+
     `indices` has one row α for each coefficient; shape (K,) means d = 1. A jet is a pytree of its
     coefficients and center, and `Jet.from_derivatives` builds it from the paper's basis D^α G.
 

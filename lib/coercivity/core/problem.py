@@ -18,10 +18,10 @@ StateLike = State | Callable[[Array], Array]
 
 @jax.tree_util.register_pytree_node_class
 class Problem:
-    """The paper's (9), built with `from_source` or `from_solution`.
+    """The equation -Δu + u = f on ℝ^d, the paper's (9), from `from_source` or `from_solution`.
 
-    `solution` is the state u = A⁻¹f, whether or not it has a formula: it can be plotted, and
-    measured against in any norm.
+    `solution` is the state u = A⁻¹f, whether or not it has a formula: you can evaluate it, and
+    take its `distance` from another state in any norm.
 
     >>> import jax.numpy as jnp
     >>> problem = Problem.from_source(lambda x: 2 / jnp.cosh(x[0]) ** 3, dim=1)
@@ -39,7 +39,7 @@ class Problem:
     ) -> "Problem":
         """The problem with source f: a state, or a JAX function of one point of shape (dim,).
 
-        `reach` widens the search for where a function lives; see `Function`.
+        A function needs `dim` ≤ 3. `reach` widens the search for where it lives; see `Function`.
         """
         return cls(_as_state("f", f, dim, reach).apply_operator(-1))
 

@@ -85,7 +85,7 @@ def _sampled_inner(a: Sampled, b: Sampled) -> float:
 
 
 def neuron_inner(centers: Any, u: State, norm: str = "H1") -> jax.Array:
-    """The vector of ⟨G(· - x_j), u⟩, one entry for each center; differentiable."""
+    """The inner product of each neuron G(· - x_j) with u, in `norm`; differentiable."""
     check_state("u", u)
     centers, k = checks.points("centers", centers, u.dim), exponent(norm)
     return to_jax(sum(atom.smoothed(centers, 1.0, k + power) for power, atom in u.terms))
@@ -104,7 +104,7 @@ def hermite_loads(u: State, center: Array, indices: np.ndarray, k: int) -> Array
 
 
 def gram(centers: Any, norm: str = "H1", *, time: float = 1.0) -> jax.Array:
-    """The matrix of ⟨G_time(· - x_i), G_time(· - x_j)⟩; differentiable, up to 16,384 centers."""
+    """The inner products in `norm` of up to 16,384 neurons G_time(· - x_j); differentiable."""
     centers, k = checks.points("centers", centers), exponent(norm)
     checks.integer("The number of centers", len(centers), 1, MAX_GRAM)
     time = checks.positive("time", time)

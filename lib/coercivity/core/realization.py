@@ -26,10 +26,10 @@ def realize(state: State, h: float | None = None) -> Mixture:
 
     The neurons lie within `h` of the jet's center along each axis. For a jet of order L the
     weights are O(h^-L) and the error is O(h); it is O(h²) in d = 1, at order one, and for a single
-    D^α G. Mixtures in `state` are kept as they are. Without `h` each jet gets its
-    `best_half_width`, with a warning if float64 weights cannot hold it to 1%.
+    D^α G. Mixtures of G in `state` are kept as they are. Without `h` each jet gets its
+    `jets.best_half_width`, with a warning if float64 weights cannot hold it to 1%.
 
-    >>> from coercivity.core.jet import gaussian_derivative
+    >>> from coercivity import gaussian_derivative
     >>> pair = realize(gaussian_derivative(1), h=0.25)
     >>> pair.weights.round(9).tolist(), pair.centers.tolist()
     ([2.0, -2.0], [[-0.25], [0.25]])

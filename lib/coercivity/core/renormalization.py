@@ -20,7 +20,7 @@ MAX_REMAINDER = 1000
 
 
 class Renormalized(NamedTuple):
-    """A mixture with each cluster of cancelling neurons replaced by a jet.
+    """A mixture with each cluster of canceling neurons replaced by a jet.
 
     This is not a `Fit`, because renormalizing solves nothing. It sees no problem and no tolerance,
     and its `error` is the change that it made, where a fit's is the distance to the solution. That

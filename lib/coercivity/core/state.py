@@ -17,7 +17,10 @@ MAX_POWER = 4
 
 
 class State(ABC):
-    """A function on ℝ^d that can be evaluated, added, scaled and measured."""
+    """A function on ℝ^d that can be evaluated, added, scaled and measured.
+
+    Write `v(x)`, `v + w`, `v - w`, `2 * v` and `v / 2`, for any states of the same dimension.
+    """
 
     # NumPy and JAX scalars defer to our operators, so that `np.float64(2) * v` is a state.
     __array_ufunc__ = None
@@ -30,7 +33,7 @@ class State(ABC):
     @property
     @abstractmethod
     def terms(self) -> tuple["Term", ...]:
-        """The state as Σ A^power atom."""
+        """The state as Σ A^power atom: pairs of a power and a `Mixture`, `Jet` or other state."""
 
     @abstractmethod
     def _scaled(self, factor: Array) -> "State": ...
@@ -50,7 +53,7 @@ class State(ABC):
         return to_jax(values.reshape(x.shape[:-1]))
 
     def apply_operator(self, k: int = 1) -> "State":
-        """The state A^k v, with A = 1 - Δ. With k = -1 it solves the paper's (9) for f = v."""
+        """The state A^k v, with A = 1 - Δ and |k| ≤ 4. With k = -1 it solves Au = v."""
         k = checks.integer("k", k, -MAX_POWER, MAX_POWER)
         for power, _ in self.terms:
             checks.integer("The power of A", power + k, -MAX_POWER, MAX_POWER)
@@ -123,7 +126,7 @@ class Term(NamedTuple):
 
 @jax.tree_util.register_pytree_node_class
 class Combination(State):
-    """Σ A^power atom: what sums of unlike states and `apply_operator` return."""
+    """What sums of unlike states and `apply_operator` return. Its parts are in `terms`."""
 
     def __init__(self, terms: tuple[Term, ...]) -> None:
         self._terms = terms

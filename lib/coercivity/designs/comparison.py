@@ -37,7 +37,7 @@ def compare(
         widths: The numbers of neurons, at most 512. A grid needs them to be powers n^d.
         methods: Any of "random", "lloyd" and "grid" (the best weights on the fixed centers of
             `Footprint`), "trained" (`train` by variable projection, from one start), "penalized"
-            (the same with δ(Σ|w_j|)² added) and "renormalized" (`solve`).
+            (the same with δ(Σ|w_j|)² added) and "renormalized" (`solve`). By default all six.
         seeds: How many seeds.
         steps: The budget of each training run.
         penalty: The δ of "penalized".

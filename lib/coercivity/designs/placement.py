@@ -113,7 +113,10 @@ class Footprint:
 
 
 def lloyd_sweep(points: ArrayLike, mass: ArrayLike, centers: ArrayLike) -> Centers:
-    """Move each center to the mean of its cell. One with an empty cell stays."""
+    """Move each center to the mean of the `points` nearest to it, weighted by `mass`.
+
+    A center whose points have no mass stays.
+    """
     x = checks.points("points", points)
     mass = checks.vector("mass", mass, len(x))
     if np.min(mass) < 0:

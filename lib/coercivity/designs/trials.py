@@ -138,7 +138,10 @@ class Comparison:
         return list(dict.fromkeys(trial.method for trial in self))
 
     def values(self, method: str, width: int, quantity: str = "error") -> Float[np.ndarray, " n"]:
-        """One of `QUANTITIES` for a method at a width, one entry a seed."""
+        """A quantity of `Trial` for a method at a width, one entry a seed.
+
+        It is "error", "residual", "parameter_norm", "condition", "steps", "work" or "seconds".
+        """
         method = checks.choice("method", method, self.methods)
         quantity = checks.choice("quantity", quantity, QUANTITIES)
         width = checks.integer("width", width)

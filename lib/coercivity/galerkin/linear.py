@@ -21,7 +21,7 @@ class LinearSolution(NamedTuple):
 def least_squares(
     design: Float[ArrayLike, "n P"], target: Float[ArrayLike, " n"]
 ) -> LinearSolution:
-    """Minimize |Bw − y| over the directions of w that float64 can resolve."""
+    """Minimize |Bw − y|, B = `design`, y = `target`, in the directions that float64 resolves."""
     B, p = _normalized(_matrix("design", design))
     y, q = _normalized(checks.vector("target", target, len(B)))
     U, sigma, Vt = np.linalg.svd(B, full_matrices=False)

@@ -21,8 +21,9 @@ MAX_SWEEPS = 10**6
 def contraction(sensors: Observations, *, nu: float, lam: float, from_zero: bool = False) -> float:
     """The factor by which a sweep of `alternate` shrinks the error in the long run.
 
-    It is θ from a general start. From zero it is θNλ/(Nλ + σ), with σ the least positive
-    eigenvalue of K, and smaller still if the data have no component along its eigenvector.
+    It is θ = `Coupling.theta` in general. With `from_zero` it is θNλ/(Nλ + σ), with σ the
+    least positive eigenvalue of K, and smaller still if the data have no component along its
+    eigenvector.
     """
     check_sensors(sensors)
     coupling = Coupling(nu, lam)

@@ -1,6 +1,7 @@
 """Gaussian jets: the weighted spectrum that approximates by them, and the stencils that make them.
 
-This is §5.2, A.1 and A.4 of the paper. Lemma 5.3 itself is `cg.realize`.
+This is §5.2, A.1 and A.4 of the paper. Lemma 5.3 itself is `cg.realize`. V_L is the span of the
+D^α G with |α| ≤ L, and the weight is K = exp(|x|²/4). Weighted norms and projections need d ≤ 2.
 """
 
 from coercivity.core.realization import best_half_width

@@ -41,7 +41,7 @@ def weighted_projection(v: State, order: int) -> Jet:
 
     It is right to about 1e-14 of ‖v‖ in L²(K), which for a far neuron is far more than its height.
 
-    >>> from coercivity.core.mixture import Mixture
+    >>> from coercivity import Mixture
     >>> taylor = weighted_projection(Mixture([1.0], [0.5]), 2)
     >>> taylor.derivative_coefficients()[0].round(9).tolist()
     [1.0, -0.5, 0.125]

@@ -15,7 +15,7 @@ PARALLEL_ANGLE = 1e-12
 
 
 class Finding(NamedTuple):
-    """A zero sample, or two samples on one line through the origin."""
+    """A zero sample, or two on one line through 0: the `rows`, `among` "inputs" or "points"."""
 
     kind: Literal["zero", "duplicate", "parallel", "antipodal"]
     among: str

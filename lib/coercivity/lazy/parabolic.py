@@ -93,7 +93,10 @@ def parabolic_samples(
 def parabolic_solution(
     sources: SineSources, t: ArrayLike, x: ArrayLike
 ) -> Float[np.ndarray, "n1 n"]:
-    """u_i(t, x) = Σ_k a_ik (1 − exp(−μ_k t)) sin(kπx)/μ_k, with μ_k = 1 + k²π²."""
+    """u_i(t, x) = Σ_k a_ik (1 − exp(−μ_k t)) sin(kπx)/μ_k, with μ_k = 1 + k²π².
+
+    Here and in `parabolic_states`, `t` and `x` list the coordinates of n points.
+    """
     require_sources(sources)
     _lift(t, x)
     rates = 1 + sources.frequencies[:, None] ** 2

@@ -1,7 +1,11 @@
 """The book's style, figures, tables and widgets.
 
 The figures of one topic live in a module of its name, imported on its own:
-``from coercivity.plots import collision``.
+``from coercivity.plots import collision``. They draw on axes that you make with `panels`. Call a
+figure's frame or backdrop first, or give it to `explore` as `backdrop`.
+
+The colors are `STATE`, `PARAMETER`, `ENERGY`, `ERROR`, `ACCENT`, `TARGET` and `GUIDE`, and the
+color maps are `SEQUENTIAL` and `DIVERGING`.
 """
 
 from coercivity.plots.figures import panels, reference_slope

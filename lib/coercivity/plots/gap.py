@@ -31,7 +31,7 @@ def flow(
     marker: str = "o",
     every: int = 8,
 ) -> None:
-    """Draw one trajectory in both planes, marked at `every` time, with a star at its target."""
+    """Draw one trajectory in both planes, marking one time in `every`, and star its target."""
     style: dict[str, Any] = {"marker": marker, "markevery": every, "label": label, "lw": 1.4}
     if marker != "o":
         style["markerfacecolor"] = "white"

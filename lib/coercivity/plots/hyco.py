@@ -31,7 +31,7 @@ def map_axes(ax: Axes, title: str) -> None:
 
 
 def field(ax: Axes, values: ArrayLike, sensors: ArrayLike | None = None) -> None:
-    """Draw the values taken at `PIXELS`, with a dot at each sensor."""
+    """Draw the values taken at this module's grid of points `PIXELS`, with a dot at each sensor."""
     edge = _RADIUS * _SIDE / (_SIDE - 1)
     image, extent = np.reshape(values, (_SIDE, _SIDE)), (-edge, edge, -edge, edge)
     ax.imshow(

@@ -13,9 +13,9 @@ from coercivity.jets.sampling import integrand, mesh_of, sample
 
 
 def moment_norm(v: State, smoothness: int = 0) -> float:
-    """‖v‖ in the paper's L²_1, or in H¹_1 with `smoothness=1`: the weight is 1 + |x|².
+    """‖v‖ in the paper's L²_1, or in H¹_1 with `smoothness=1`: the weight is 1 + |x|²; d ≤ 2.
 
-    >>> from coercivity.core.jet import Jet
+    >>> from coercivity import Jet
     >>> round(moment_norm(Jet([1.0], [0])) ** 2, 9)  # ψ_0² has mass 1 and variance 1
     2.0
     """
@@ -36,18 +36,21 @@ def moment_norm(v: State, smoothness: int = 0) -> float:
 
 
 class EnergyBalance(NamedTuple):
-    """The three integrals of (49), for which energy = load + flux."""
+    """The three integrals of (49), for which energy = load + flux.
+
+    Attributes:
+        energy: ∫ ρ (|∇u|² + u²).
+        load: ∫ ρ f u.
+        flux: -∫ u ∇u·∇ρ.
+    """
 
     energy: float
-    """∫ ρ (|∇u|² + u²)"""
     load: float
-    """∫ ρ f u"""
     flux: float
-    """-∫ u ∇u·∇ρ"""
 
 
 def energy_balance(problem: Problem, radius: float) -> EnergyBalance:
-    """The equation tested with ρ_R u, where ρ_R = 1 + |x|²/(1 + |x|²/R²) satisfies (48).
+    """The equation tested with ρ_R u, where ρ_R = 1 + |x|²/(1 + |x|²/R²) satisfies (48); d ≤ 2.
 
     As R = `radius` ≥ 1 grows, the energy rises to ‖u‖² in H¹_1, and stays below 5‖f‖² in L²_1.
     """

@@ -26,7 +26,7 @@ def state_bound(best_error: float, tolerance: float) -> float:
 
 
 def select(excess: Any, width: int, tolerance: float | None = None) -> int:
-    """The first k with J(v_P^k) - I_P ≤ `tolerance`, given those differences as `excess`.
+    """The first k, from 0, with J(v_P^k) - I_P ≤ `tolerance`, given those differences as `excess`.
 
     This is the diagonal choice k(P) of Proposition 5.9. The default is its (36), 1/log(2 + P).
 

@@ -1,5 +1,6 @@
 """Residual losses, and the stability that makes a small residual mean a small error (§2.4, §8.1).
 
+A residual operator B maps a space X of states to a space Y, and its kernel is its null space.
 To train weights and centers under a residual loss, use `cg.train(problem, loss=...)`.
 """
 

@@ -28,7 +28,7 @@ def collocation_loss(problem: Problem, v: State, points: Any) -> float:
 
 
 def collocation_stability(centers: Any, points: Any) -> Stability:
-    """The constants of z ↦ (Az)(z_i)/√N on the span of the neurons, with the H¹ norm.
+    """The constants of v ↦ (Av)(z_i)/√N, for the N `points` z_i, on the neurons' span in H¹.
 
     With fewer points than neurons there is a kernel, and `weakest` holds the weights of a state
     of norm 1 that the loss cannot see. Neurons closer than about 0.7 have combinations that
@@ -48,7 +48,7 @@ def collocate(
     """The mixture with these centers and the least collocation loss; if several, least weights.
 
     The fit warns if its true relative error exceeds `tol`, however small the loss. With tol=None
-    it does not warn. Repeated centers count once.
+    it does not warn. The centers come back sorted, and repeated ones count once.
 
     >>> from coercivity import gaussian_derivative
     >>> problem = Problem.from_solution(gaussian_derivative(1))

@@ -31,8 +31,11 @@ def solve(problem: Problem, tol: float | None = None, *, width: int | None = Non
 
     The solver chooses the clusters, their centers and their orders. With `tol` (by default 1e-8,
     relative, in H¹) it uses as few neurons as it can, and warns if it cannot get there. With
-    `width` alone it returns the best state it finds with that many neurons, and does not warn.
-    The search is not exhaustive, but the reported error is always the true one.
+    `width` alone it returns the best state it finds with at most that many neurons, and does not
+    warn; `converged` then refers to 1e-8. With both, `width` caps the search for `tol`. The search
+    is not exhaustive, but the reported error is always the true one.
+
+    The fit's `state` is a sum of jets and neurons, listed in `state.terms`. Call it for its values.
 
     A cluster has at most about 1,000, 13,000 and 21,000 neurons in d = 1, 2 and 3. Its orders adapt
     to each axis, so an elongated solution costs more when it is tilted than when it is not.

@@ -41,8 +41,8 @@ def train(
 ) -> Fit:
     """Optimize the raw weights and centers of a mixture, the paper's (13).
 
-    The run stops when the true state error meets `tol`, whatever the loss is. One that cannot
-    returns its last sound state with `converged=False`, and warns with the reason.
+    The run stops when the true state error meets `tol`, whatever the loss is. If it cannot get
+    there, it returns its last sound state with `converged=False`, and warns with the reason.
 
     A collision is followed down to rounding in two cases. In the first, the centers move along at
     most three axes, in groups that lie 30 or more apart and each span under about 80 (less in
@@ -67,7 +67,7 @@ def train(
             500 for "lm", 2,000 for "lbfgs", 5,000 for "flow", and otherwise 10,000.
         learning_rate: For "gd" (by default the inverse curvature at the start) and "adam" (0.01).
             The defaults measure weights in the power of ten nearest to ‖u‖/‖G‖.
-        time: The final time of "flow".
+        time: The final time of "flow"; by default 1e12 over the largest curvature at the start.
         seed: Fixes the random starts.
         restarts: How many more starts to try while `tol` is missed. By default 24 / (Pd)
             for "varpro" from a random start up to P = 8, with d counted up to 3, and otherwise
