@@ -41,6 +41,11 @@ PAST_THE_MARGIN = """all => all.filter(formula => {
     return [...formula.querySelector('mjx-math').children]
         .some(symbol => symbol.getBoundingClientRect().right > edge + 2);
 }).map(formula => formula.textContent)"""
+NO_HEADROOM = """all => all.filter(formula => {
+  const box = formula.closest('div.math > mjx-container, span.math:not(.runs-on)');
+  if (!box || !formula.offsetHeight || getComputedStyle(box).overflowY === 'visible') return false;
+  return formula.getBoundingClientRect().top < box.getBoundingClientRect().top + 1;
+}).map(formula => formula.parentElement.textContent)"""
 NO_SILENTLY_CLIPPED_FORMULA = """[...document.querySelectorAll('div.math:not(.scrolls) mjx-math')]
     .every(formula => formula.offsetWidth <= formula.parentElement.clientWidth + 1)"""
 
@@ -112,6 +117,8 @@ def test_fits_a_phone(page):
     # A symbol that may wrap loses its end without changing its box: G″ would read as G′.
     assert page.locator("article span.math mjx-c").evaluate_all(NONE_WRAPS)
     assert page.locator("article span.math").evaluate_all(PAST_THE_MARGIN) == []
+    # Ink stands a little above its box: cut there, ∏ loses its bar.
+    assert page.locator("article mjx-math").evaluate_all(NO_HEADROOM) == []
     page.wait_for_function(NO_SILENTLY_CLIPPED_FORMULA, timeout=60_000)
 
 
