@@ -59,3 +59,10 @@ def test_many_separate_jets_have_the_norm_of_their_inner_product(norm):
     jets = sum(cg.Jet(rng.normal(size=2), [0, 3], [x]) for x in rng.uniform(-20, 20, 13))
     squared = float(cg.inner(jets, jets, norm))
     assert cg.norm(jets, norm) ** 2 == pytest.approx(squared, rel=1e-10)
+
+
+def test_many_colliding_jets_keep_their_digits():
+    h, sites = 2.0**-40, 3.0 * np.arange(10)
+    pairs = sum(cg.Jet([s / h], [1], [x - s * h / 2]) for x in sites for s in (1, -1))
+    limit = sum(cg.Jet([1.0], [1], [x]).derivative() for x in sites)
+    assert cg.norm(pairs) == pytest.approx(cg.norm(limit), rel=1e-10)

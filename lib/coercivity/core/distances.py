@@ -12,7 +12,7 @@ import numpy as np
 
 from coercivity.core import checks
 from coercivity.core.arrays import EPS, is_traced
-from coercivity.core.extent import bounds
+from coercivity.core.extent import bounds, unit_of
 from coercivity.core.function import Function, TooRoughError
 from coercivity.core.jet import Jet
 from coercivity.core.mixture import Mixture
@@ -28,7 +28,15 @@ from coercivity.core.regrouping import (
     split_by_box,
     tamed,
 )
-from coercivity.core.state import Singular, State, Term, check_pair, check_state, combine
+from coercivity.core.state import (
+    Combination,
+    Singular,
+    State,
+    Term,
+    check_pair,
+    check_state,
+    combine,
+)
 
 FEW = 48
 """Up to this many neurons and Hermite terms, ball arithmetic is quicker than a mesh."""
@@ -83,8 +91,10 @@ def norm_of_terms(terms: list[Term], k: int) -> float:
 
     dim = terms[0].atom.dim
     # The Gram formula makes a call for each pair of terms, where a mesh makes one for each term.
-    if dim <= 2 and len(terms) > 12 * dim and (value := _trusted_mesh_norm(terms, k)):
-        return value
+    if dim <= 2 and len(terms) > 12 * dim:
+        value = _trusted_mesh_norm(terms, k)
+        if value and value > 1e-5 * unit_of(Combination(tuple(terms))):  # the jets do not cancel
+            return value
     squared, size = _gram_formula(terms, k)
     if size == 0 and not any(amplitudes_of(atom).any() for _, atom in terms):
         return 0.0
