@@ -4,6 +4,7 @@ Compiling takes longer than most of this library's calls, so a kernel asks `name
 array module. Under `jit`, `grad` or `vmap` it is ordinary JAX; on numbers it compiles nothing.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -70,6 +71,11 @@ def in_blocks(xp: Any, kernel: Callable[[Array], Array], points: Array, cost: in
     padded = jnp.pad(points, ((0, -len(points) % rows), (0, 0)), mode="edge")
     blocks = jax.lax.map(jax.checkpoint(kernel), padded.reshape(-1, rows, points.shape[1]))
     return blocks.reshape(-1, *blocks.shape[2:])[: len(points)]
+
+
+def binary_exponent(size: float) -> int:
+    """The p with 2^p near `size`, within the range where float64 also holds 2^-p."""
+    return min(max(math.frexp(size)[1], -1000), 1000)
 
 
 def scatter_add(values: Array, positions: np.ndarray, length: int) -> Array:

@@ -6,7 +6,8 @@ allows: the Gram formula in float64, the difference sampled on a mesh, and ball 
 
 import math
 from contextlib import suppress
-from itertools import combinations, product
+from functools import cache
+from itertools import combinations
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from coercivity.core.function import Function, TooRoughError
 from coercivity.core.jet import Jet
 from coercivity.core.mixture import Mixture
 from coercivity.core.precise import precise_norm
-from coercivity.core.products import atom_inner, exponent
+from coercivity.core.products import atom_inner, exponent, terms_inner
 from coercivity.core.quadrature import quadrature_norm
 from coercivity.core.regrouping import (
     add_concentric_jets,
@@ -89,10 +90,10 @@ def norm_of_terms(terms: list[Term], k: int) -> float:
     if any(isinstance(atom, Function) for _, atom in terms):
         return _general_norm(terms, k)
 
-    dim = terms[0].atom.dim
+    dim, on_mesh = terms[0].atom.dim, cache(lambda: _trusted_mesh_norm(terms, k))
     # The Gram formula makes a call for each pair of terms, where a mesh makes one for each term.
     if dim <= 2 and len(terms) > 12 * dim:
-        value = _trusted_mesh_norm(terms, k)
+        value = on_mesh()
         if value and value > 1e-5 * unit_of(Combination(tuple(terms))):  # the jets do not cancel
             return value
     squared, size = _gram_formula(terms, k)
@@ -103,7 +104,7 @@ def norm_of_terms(terms: list[Term], k: int) -> float:
     if 1e-280 < rounding < 1e-8 * squared < math.inf:
         return math.sqrt(squared)
     if count > FEW and dim <= 3 and 1e-140 < size < 1e140:
-        value = _trusted_mesh_norm(terms, k)
+        value = on_mesh()
         if value is not None:
             return value
     hermite_terms = sum(len(atom.indices) for _, atom in terms if isinstance(atom, Jet))
@@ -155,7 +156,7 @@ def _general_norm(terms: list[Term], k: int) -> float:
     near, far = split_by_box(terms, np.maximum(low - 30, -FAR), np.minimum(high + 30, FAR))
     if refusal and not far:
         raise refusal
-    cross = sum(atom_inner(a, b, k + i + j) for (i, a), (j, b) in product(far, near))
+    cross = terms_inner(far, near, k)
     apart = _mesh_norm(near, k, 1e-5)[0] ** 2 + norm_of_terms(far, k) ** 2
     if refusal and 2 * abs(cross) > 0.999 * apart:  # the cut went through a row that cancels
         raise refusal
@@ -186,8 +187,7 @@ def _from_own_norm(term: Term, gaussians: list[Term], k: int) -> float | None:
     least = 3e-7 * (own + size) ** 2
     if abs(squared - own**2) < least:  # for a projection, that is the squared distance itself
         return None
-    cross = sum(atom_inner(a, function, p) for (_, a), p in zip(gaussians, powers, strict=True))
-    squared += own**2 + 2 * cross
+    squared += own**2 + 2 * terms_inner(gaussians, [term], k)
     return math.sqrt(squared) if squared > least else None
 
 

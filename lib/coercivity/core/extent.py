@@ -1,11 +1,11 @@
 """Where a state lives."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from coercivity.core import hermite
+from coercivity.core.arrays import binary_exponent
 from coercivity.core.function import Function
 from coercivity.core.jet import Jet
 from coercivity.core.mesh import panels
@@ -53,7 +53,7 @@ def bounds(state: State, share: float = 1e-13) -> tuple[np.ndarray, np.ndarray]:
 def unit_of(state: State) -> float:
     """A power of two near the state's largest amplitude. Divide by it to keep squares in range."""
     largest = max(_amplitude(atom) for _, atom in state.terms)
-    return 2.0 ** min(max(math.frexp(largest)[1], -1000), 1000)
+    return 2.0 ** binary_exponent(largest)
 
 
 def _amplitude(atom: Atom) -> float:

@@ -1,5 +1,6 @@
 """Inner products of states, differentiable in their parameters."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -11,7 +12,7 @@ from coercivity.core.function import Function, Resolved
 from coercivity.core.jet import Jet, check_indices
 from coercivity.core.mesh.panels import Sampled
 from coercivity.core.mixture import Mixture
-from coercivity.core.state import Atom, Singular, State, check_pair, check_state
+from coercivity.core.state import Atom, Singular, State, Term, check_pair, check_state
 
 EXPONENTS = {"L2": 0, "H1": 1, "H2": 2, "H-1": -1}
 """Each norm is ⟨v, A^k v⟩ in L², with Fourier weight (1 + |ξ|²)^k."""
@@ -34,8 +35,12 @@ def inner(v: State, u: State, norm: str = "H1") -> jax.Array:
     1.25
     """
     check_pair(v, u)
-    k = exponent(norm)
-    return to_jax(sum(atom_inner(a, b, k + i + j) for i, a in v.terms for j, b in u.terms))
+    return to_jax(terms_inner(v.terms, u.terms, exponent(norm)))
+
+
+def terms_inner(left: Sequence[Term], right: Sequence[Term], k: int) -> Array:
+    """⟨Σ left, A^k Σ right⟩ in L², for terms that are checked already."""
+    return sum(atom_inner(a, b, k + i + j) for i, a in left for j, b in right)
 
 
 def atom_inner(a: Atom, b: Atom, power: int) -> Array:

@@ -17,6 +17,7 @@ from coercivity.core.fit import Fit
 from coercivity.core.jet import Jet
 from coercivity.core.mixture import Mixture
 from coercivity.core.problem import Problem
+from coercivity.core.regrouping import amplitudes_of
 from coercivity.core.state import Atom
 from coercivity.designs.work import count_work
 
@@ -59,7 +60,7 @@ class Trial:
     @property
     def parameter_norm(self) -> float:
         """Σ|w_j|, the total variation in (41); for a jet, the same sum of Hermite coefficients."""
-        return float(sum(np.abs(_amplitudes(atom)).sum() for _, atom in self.fit.state.terms))
+        return float(sum(np.abs(amplitudes_of(atom)).sum() for _, atom in self.fit.state.terms))
 
     @cached_property
     def condition(self) -> float:
@@ -81,11 +82,6 @@ class Trial:
         Unlike `seconds` it is the same in every run. It repeats the trial, so it is slow to read.
         """
         return count_work(self.rerun)
-
-
-def _amplitudes(atom: Atom) -> Float[np.ndarray, " n"]:
-    assert isinstance(atom, Mixture | Jet)
-    return np.asarray(atom.weights if isinstance(atom, Mixture) else atom.coefficients)
 
 
 def _condition(atom: Atom) -> float:

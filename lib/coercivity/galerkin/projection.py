@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import ArrayLike, Float, Int
 
 from coercivity.core import checks
-from coercivity.core.arrays import unique_rows
+from coercivity.core.arrays import binary_exponent, unique_rows
 from coercivity.core.fit import Fit, History
 from coercivity.core.mixture import Mixture
 from coercivity.core.problem import Problem, check_problem
@@ -53,7 +53,7 @@ def project(problem: Problem, centers: ArrayLike) -> Projection:
     check_problem(problem)
     points = _centers(centers, problem.dim)
     # A power of two brings u to norm 1 without rounding, so that no load underflows.
-    power = int(np.clip(np.frexp(problem.solution_norm)[1], -1000, 1000))
+    power = binary_exponent(problem.solution_norm)
     (weights, rank, condition), complete = _solve(Problem(problem.solution * 2.0**-power), points)
     state = Mixture(rescaled(weights, power, "the source"), points)
     error, width = problem.error(state), len(points)

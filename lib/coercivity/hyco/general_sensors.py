@@ -12,7 +12,7 @@ from coercivity.core import checks
 from coercivity.core.cancellation import without_cancellation
 from coercivity.core.distances import distance, norm
 from coercivity.core.extent import bounds
-from coercivity.core.products import atom_inner
+from coercivity.core.products import terms_inner
 from coercivity.core.state import State, check_pair, check_state, combine
 from coercivity.hyco.point_masses import PointMasses
 from coercivity.hyco.sensors import Observations
@@ -59,7 +59,9 @@ class Functionals(Observations):
 
     def measure(self, v: State) -> Float[np.ndarray, " N"]:
         self._check_state(v)
-        return np.array([_pairing(density, v) for density in self.densities])
+        return np.array(
+            [terms_inner(density.terms, v.terms, 0) for density in self.densities], float
+        )
 
     def gram(self) -> Float[np.ndarray, "N N"]:
         return self._gram.copy()
@@ -68,7 +70,9 @@ class Functionals(Observations):
     def _gram(self) -> Float[np.ndarray, "N N"]:
         gram = np.empty((len(self), len(self)))
         for i, j in combinations_with_replacement(range(len(self)), 2):
-            gram[i, j] = gram[j, i] = _pairing(self.densities[i], self.densities[j], -1)
+            gram[i, j] = gram[j, i] = terms_inner(
+                self.densities[i].terms, self.densities[j].terms, -1
+            )
         # Where neurons cancel, a sum over their pairs loses digits that a distance keeps.
         lossy = np.flatnonzero(
             abs(gram.diagonal() - self._norms**2) > 1e-9 * self._norms**2
@@ -94,11 +98,6 @@ class Functionals(Observations):
 
     def __repr__(self) -> str:
         return f"Functionals(count={len(self)}, dim={self.dim})"
-
-
-def _pairing(v: State, u: State, power: int = 0) -> float:
-    """⟨v, A^power u⟩ for states that are already checked."""
-    return float(sum(atom_inner(a, b, power + i + j) for i, a in v.terms for j, b in u.terms))
 
 
 def _middle(density: State) -> Float[np.ndarray, " d"]:

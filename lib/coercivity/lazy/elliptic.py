@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from coercivity.core import checks
 from coercivity.core.arrays import in_blocks
-from coercivity.core.mesh.panels import gauss_rule
+from coercivity.core.mesh import panels
 from coercivity.lazy.gram import frobenius
 from coercivity.lazy.network import Network, require_match, residual
 from coercivity.lazy.samples import Samples, as_rows
@@ -113,8 +113,7 @@ def elliptic_error(network: Network, sources: SineSources) -> float:
     with np.errstate(all="ignore"):
         kinks = np.where(slope == 0, -np.sign(offset), -offset / slope / 4) + 0.5
     edges = np.union1d(np.linspace(0, 1, 65), np.clip(kinks, 0, 1))
-    (nodes, weights), half = gauss_rule(2), np.diff(edges)[:, None] / 2
-    x, roots = (edges[:-1, None] + half * (1 + nodes)).ravel(), np.sqrt(half * weights).ravel()
+    x, roots = panels.nodes(edges, 2)
     order, s = np.argsort(kinks), 4 * (x - 0.5)
     passed, length = np.searchsorted(kinks[order], x), np.hypot(s, 1)
     k = sources.frequencies[:, None]

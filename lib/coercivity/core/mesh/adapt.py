@@ -33,8 +33,9 @@ def resolve(
     sample: Sampler, dim: int, reach: float, name: str, tolerance: float, start: Mesh | None = None
 ) -> Sampled:
     """The function `name` as a piecewise polynomial, from a scan or from the mesh `start`."""
-    sampled = _sample_on(sample, start) if start else _scan(sample, dim, reach, tolerance)
+    mesh = start or _scan(sample, dim, reach, tolerance)
     while True:
+        sampled = _sample_on(sample, mesh)
         profiles = [profile(sampled.values, axis) for axis in range(dim)]
         size = np.linalg.norm(sampled.values)
         if size < SMALLEST and sampled.values.any():
@@ -54,7 +55,6 @@ def resolve(
             for edges, columns in zip(mesh, profiles, strict=True):
                 _check_resolved(name, edges, columns, floor)
             return sampled
-        sampled = _sample_on(sample, mesh)
 
 
 def _sample_on(sample: Sampler, mesh: Mesh) -> Sampled:
@@ -112,7 +112,7 @@ def restrict(sampled: Sampled, kept: list[slice]) -> Sampled:
     return Sampled(mesh, np.ascontiguousarray(sampled.values[window]))
 
 
-def _scan(sample: Sampler, dim: int, reach: float, tolerance: float) -> Sampled:
+def _scan(sample: Sampler, dim: int, reach: float, tolerance: float) -> Mesh:
     half_width = 2.0 ** math.ceil(math.log2(max(reach, SCAN_PANEL[dim])))
     count = min(round(2 * half_width / SCAN_PANEL[dim]), MAX_SCAN_PANELS[dim])
     edges, x, roots = _uniform(half_width, count)
@@ -125,7 +125,7 @@ def _scan(sample: Sampler, dim: int, reach: float, tolerance: float) -> Sampled:
                 values, edges = _sample_on(sample, (16 * edges,) * dim).values, 16 * edges
                 size = np.linalg.norm(values)
     floor = tolerance * size
-    return _sample_on(sample, tuple(_merged(edges, profile(values, i), floor) for i in range(dim)))
+    return tuple(_merged(edges, profile(values, axis), floor) for axis in range(dim))
 
 
 @lru_cache(maxsize=1)

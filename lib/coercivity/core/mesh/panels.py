@@ -43,9 +43,9 @@ def cardinal(y: Array, half_width: Array) -> Array:
     return legendre(y) @ to_legendre() / half_width**0.5
 
 
-def nodes(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def nodes(edges: np.ndarray, count: int = NODES) -> tuple[np.ndarray, np.ndarray]:
     """The nodes of the panels between `edges`, and the square roots of their weights."""
-    y, weights = gauss_rule()
+    y, weights = gauss_rule(count)
     half = (edges[1:, None] - edges[:-1, None]) / 2
     return (edges[:-1, None] + half + half * y).ravel(), (half**0.5 * weights**0.5).ravel()
 
